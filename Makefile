@@ -1,0 +1,74 @@
+PYTHON ?= python3
+# The active `relume` conda environment if there is one, and otherwise a virtual environment made here.
+VENV ?= $(if $(filter relume,$(notdir $(CONDA_PREFIX))),$(CONDA_PREFIX),.venv)
+TORCH ?= torch==2.13.0
+# Clear this for PyPI's own build of PyTorch, which on Linux is for CUDA.
+TORCH_INDEX ?= https://download.pytorch.org/whl/cpu
+
+BIN := $(VENV)/bin
+READY := $(VENV)/.relume-ready
+NOTEBOOKS := $(patsubst notebooks/%.py,%.ipynb,$(sort $(wildcard notebooks/*.py)))
+LIBRARY := $(shell find lib -name '*.py' -o -name '*.safetensors')
+NETWORKS := fast between esl-x1 esl-x4 ista rcan
+ifdef RELUME_DATA
+override RELUME_DATA := $(shell mkdir -p "$(RELUME_DATA)" && cd "$(RELUME_DATA)" && pwd)
+export RELUME_DATA
+endif
+
+execute = mkdir -p $(dir $1) && $(BIN)/jupytext -q --to ipynb -o - $2 | \
+	$(BIN)/papermill - $1.partial.ipynb -k python3 --cwd notebooks --no-progress-bar --log-level WARNING $3 && \
+	mv $1.partial.ipynb $1
+
+.PHONY: help figures test lint lab bench weights paper ALWAYS
+
+help: ## list these targets
+	@sed -n 's/^\([a-z]*\):.*## \(.*\)/make \1\t\2/p' Makefile | expand -t 14
+
+figures: $(addprefix build/notebooks/,$(NOTEBOOKS)) ## write every table and figure into figures/
+	@echo "The figures are in figures/, and the executed notebooks in build/notebooks/."
+	@if ls figures/.stand-ins/* >/dev/null 2>&1; then \
+		echo "These show a stand-in, because a download was out of reach:"; cat figures/.stand-ins/*; fi
+
+test: lint $(addprefix build/quick/,$(NOTEBOOKS)) ## lint, run every notebook at a small size, and run the tests
+	$(BIN)/pytest -q
+
+lint: $(READY) ## ruff and mypy
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+
+lab: $(READY) ## open the notebooks in JupyterLab
+	$(BIN)/jupytext-config set-default-viewer python
+	$(BIN)/jupyter lab notebooks
+
+bench: $(READY) ## time what a user waits for, beside its peers
+	$(BIN)/pip install -q -e '.[bench]'
+	$(BIN)/python bench/run.py
+
+weights: $(READY) ## retrain what is shipped: PHOTOS=folder [TRAIN='--precision bf16']
+	for network in $(NETWORKS); do \
+		$(BIN)/relume train $$network "$(or $(PHOTOS),$(error name a folder with PHOTOS=))" $(TRAIN) && \
+		cp runs/$$network.safetensors lib/relume/weights/ || exit 1; done
+
+paper: $(READY) ## train eSL-Net by the paper's own recipe: REDS=folder [SCALE=1]
+	$(BIN)/relume simulate "$(or $(REDS),$(error name a folder with REDS=))" runs/reds
+	$(BIN)/accelerate launch -m relume train esl-x$(or $(SCALE),4) runs/reds --paper $(TRAIN)
+
+$(READY): pyproject.toml
+	test -x $(BIN)/pip || $(PYTHON) -m venv $(VENV)
+	$(BIN)/pip install -q --retries 0 $(if $(TORCH_INDEX),--extra-index-url $(TORCH_INDEX)) '$(TORCH)'
+	$(BIN)/pip install -q -e '.[notebooks,test]'
+	touch $@
+
+# Rewritten only when a download comes or goes, so that the notebooks rerun only then.
+build/downloads.txt: ALWAYS | $(READY)
+	@mkdir -p build && $(BIN)/python -m relume.datasets > $@.new
+	@if cmp -s $@.new $@ && test -d figures/events; then rm $@.new; else mv $@.new $@; fi
+
+build/notebooks/%.ipynb: notebooks/%.py $(LIBRARY) build/downloads.txt $(READY)
+	@echo "Running $<"
+	@$(call execute,$@,$<)
+
+build/quick/%.ipynb: notebooks/%.py ALWAYS | $(READY)
+	@echo "Running $< at a small size"
+	@$(call execute,$@,$<,-p quick True -p out ../build/quick/figures)
