@@ -1,0 +1,53 @@
+"""RCAN (Zhang et al. 2018): the ×4 enlarger that the event paper puts behind its baselines."""
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from relume import networks
+from relume.layers import Conv
+from relume.networks import Device, Weights
+
+
+class RCAN(nn.Module):
+    """Residual groups of channel-attention blocks; the defaults are the published size."""
+
+    def __init__(self, groups: int = 10, blocks: int = 20, width: int = 64) -> None:
+        super().__init__()
+        self.config = {"groups": groups, "blocks": blocks, "width": width}
+
+        def block() -> nn.Module:
+            return _Skip(Conv(width, width), nn.ReLU(), Conv(width, width, gain=0.3), _ChannelAttention(width))
+
+        def closed(*layers: nn.Module) -> nn.Module:
+            return _Skip(*layers, Conv(width, width, gain=0.3))
+
+        body = closed(*(closed(*(block() for _ in range(blocks))) for _ in range(groups)))
+        twice = [layer for _ in range(2) for layer in (Conv(width, 4 * width), nn.PixelShuffle(2))]
+        self.layers = nn.Sequential(Conv(1, width), body, *twice, Conv(width, 1, gain=0.1))
+
+    def forward(self, picture: Tensor) -> Tensor:
+        return self.layers(picture - 0.5).float() + 0.5
+
+
+class _Skip(nn.Sequential):
+    def forward(self, x: Tensor) -> Tensor:
+        return x + super().forward(x)
+
+
+class _ChannelAttention(nn.Sequential):
+    def __init__(self, width: int) -> None:
+        narrow = max(width // 16, 1)
+        super().__init__(
+            nn.AdaptiveAvgPool2d(1), Conv(width, narrow, 1), nn.ReLU(), Conv(narrow, width, 1), nn.Sigmoid()
+        )
+
+    def forward(self, x: Tensor) -> Tensor:
+        return x * super().forward(x)
+
+
+@torch.inference_mode()
+def enlarge(picture: np.ndarray, weights: Weights = None, device: Device = None) -> np.ndarray:
+    """An H×W picture in 0..1, four times as large."""
+    network = networks.load(RCAN, weights or networks.SHIPPED / "rcan.safetensors", device)
+    return network(next(network.parameters()).new_tensor(picture.clip(0, 1))[None, None])[0, 0].cpu().numpy()
