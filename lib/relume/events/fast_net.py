@@ -1,0 +1,181 @@
+"""The network behind `fast`: the double integral, averaged along the motion.
+
+The double integral gives a picture at any instant, but each pixel of it is off by up to one threshold. A point of the
+scene crosses many pixels in an exposure, and their errors are independent. So the network finds the motion and the
+thresholds once an exposure; then, for each instant, it follows every point through the exposure and blends what it saw.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from relume.events import motion
+from relume.layers import Conv, Level, Overview, Residual
+
+KNOTS = np.linspace(0, 1, 11)  # the instants at which the first stage sees the event counts
+MULTIPLE = 4  # both sides of a frame must divide by this
+_VIEWS = len(KNOTS[::2]) + 2
+_DIRECTIONS = (0, 1), (1, 0), (1, 1), (1, -1)
+_WIDTH = 32
+_FLOOR = 0.01  # lets a black pixel grow brighter
+_USUAL_THRESHOLD = 0.25
+
+
+class Findings(NamedTuple):
+    """What the first stage makes of an exposure."""
+
+    frames: Tensor  # denoised
+    thresholds: Tensor  # B×2×H×W, OFF and ON; near zero where events are noise
+    motion: Tensor  # at a quarter of the size; see `events.motion`
+    context: Tensor  # features for the second stage, at half the size
+
+
+class Stage(NamedTuple):
+    """All that the second stage needs, whatever the instant."""
+
+    findings: Findings
+    anchors: Tensor  # the picture at the start, by each of the frames
+    views: Tensor
+    paths: Tensor
+
+
+class FastNet(nn.Module):
+    """Sharp pictures from one blurry frame or, if `between`, for the time between two sharp ones."""
+
+    def __init__(self, between: bool = False) -> None:
+        super().__init__()
+        self.between, self.config = between, {"between": between}
+        # The last two views are the frames themselves. A blurry one, read far along the motion, helps to deconvolve
+        # texture that was too faint to fire.
+        self.times: Tensor
+        times = [*KNOTS[::2], *((0, 1) if between else (-0.4, 1.4))]
+        self.register_buffer("times", torch.tensor(times, dtype=torch.float32), persistent=False)
+        self.bicubic: Tensor
+        impulses = functional.interpolate(torch.eye(36).view(36, 1, 6, 6), scale_factor=4.0, mode="bicubic")
+        self.register_buffer("bicubic", impulses[..., 8:16, 8:16].reshape(36, 64).T.reshape(64, 1, 6, 6), False)
+
+        self.read = nn.Sequential(Conv(len(KNOTS) + 3, _WIDTH, 2, stride=2), Residual(_WIDTH, 1))
+        self.down, self.hint = Conv(_WIDTH, 64, 2, stride=2), Conv(motion.HINTS, 64, 1)
+        deepest = Level(96, 96, Residual(96), Overview(96))
+        self.coarse = nn.Sequential(
+            Residual(64, 1), Level(64, 96, Residual(96, 1), deepest, Residual(96, 1)), Residual(64, 1)
+        )
+        self.up, self.fine = Conv(64, _WIDTH, 1), nn.Sequential(Residual(_WIDTH), Residual(_WIDTH, 1))
+        self.motion = Conv(64, 2 * motion.TERMS, 1, gain=0.1)
+        self.sensor = Conv(_WIDTH, 3 * 4, 1, gain=0.05)
+        self.context = Conv(_WIDTH, _WIDTH, 1, gain=0.5)
+
+        self.clock = nn.Sequential(Conv(_VIEWS, 64, 1, gain=2), nn.ReLU(), Conv(64, _WIDTH + _VIEWS, 1, gain=0.1))
+        self.look = Conv(_VIEWS + 2, _WIDTH, 2, stride=2)
+        self.refine = nn.Sequential(Residual(_WIDTH, 1, 1), Level(_WIDTH, 48, Residual(48)), Residual(_WIDTH, 1))
+        self.blend = Conv(_WIDTH, _VIEWS + 4 + len(_DIRECTIONS), 1, gain=0.05)
+        self.detail = nn.Sequential(Conv(_WIDTH + 4, 48), Residual(48, 1), Conv(48, 64, 1, gain=0.05))
+
+    def survey(self, frames: Tensor, counts: Tensor) -> Findings:
+        """The first stage. `frames` is B×1×H×W (B×2×H×W if `between`) and `counts` is B×KNOTS×2×H×W."""
+        net = counts[:, :, 1] - counts[:, :, 0]
+        first, last = frames[:, :1], frames[:, -1:]
+        planes = [
+            net.diff(dim=1).clamp_(-3, 3).mul_(2),
+            counts[:, -1].log1p(),
+            _centred(first),
+            (last + 0.03).log() + 1,
+        ]
+        fine = self.read(torch.cat(planes, 1))
+        with torch.autocast(frames.device.type, enabled=False):
+            gains = motion.halve(net).mul_(_USUAL_THRESHOLD).clamp_(-20, 20).exp_()
+            rough = self._integrate(self._anchors(motion.halve(frames) + 0.02, gains), gains, frames.new_tensor(KNOTS))
+            hints = motion.motion_hints(rough.log_())
+        coarse = self.coarse(self.down(fine).add_(self.hint(hints)))
+        fine = self.fine(functional.interpolate(self.up(coarse), scale_factor=2.0).add_(fine))
+        noise, thresholds = functional.pixel_shuffle(_planar(self.sensor(fine)), 2).split([1, 2], 1)
+        thresholds = _USUAL_THRESHOLD * (1 + 0.5 * thresholds)
+        return Findings(frames + 0.05 * noise, thresholds, 8 * _planar(self.motion(coarse)), self.context(fine))
+
+    def stage(self, findings: Findings, counts: Tensor) -> Stage:
+        """Turn the findings into pictures across the exposure, by the double integral."""
+        gains = _gains(counts, findings.thresholds)
+        anchors = self._anchors(findings.frames, gains)
+        integrated = self._integrate(anchors, gains[:, ::2], self.times[:-2])
+        views = torch.cat([integrated, (findings.frames + _FLOOR).expand(-1, 2, -1, -1)], 1)
+        return Stage(findings, anchors, views, motion.trajectories(findings.motion, views.shape[-2:]))
+
+    def draw(self, stage: Stage, at: Tensor, counts: Tensor) -> tuple[Tensor, Tensor]:
+        """The second stage: pictures and features for the B×N instants `at`, with their B×N×2×H×W `counts`."""
+        findings = stage.findings
+        with torch.autocast(at.device.type, enabled=False):
+            now = self._integrate(stage.anchors, _gains(counts, findings.thresholds), at)[:, :, None]
+            changes = motion.follow(stage.views, self.times, stage.paths, at).sub_(now).flatten(0, 1)
+            nearness = (1 - 4 * (self.times - at.view(-1, 1)).abs()).relu()
+            bias, usual_weights = self.clock(nearness[..., None, None]).split([_WIDTH, _VIEWS], 1)
+        planes = [8 * changes, _centred(now).flatten(0, 1), 6 * (findings.frames[:, None, :1] - now).flatten(0, 1)]
+        features = self.look(torch.cat(planes, 1)).add_(bias)
+        features.unflatten(0, at.shape).add_(findings.context[:, None])
+        features = self.refine(features)
+        weights, rest, smoothing = _planar(self.blend(features)).split([_VIEWS, 4, len(_DIRECTIONS)], 1)
+        sharp = _weighted_sum(changes, torch.add(0.3 * usual_weights + 0.05, weights, alpha=0.3))
+        sharp.add_(now.flatten(0, 1)).add_(functional.pixel_shuffle(rest, 2), alpha=0.1).sub_(_FLOOR)
+        return _weighted_sum(_curvatures(sharp), 0.1 * smoothing).add_(sharp), features
+
+    def enlarge(self, sharp: Tensor, features: Tensor) -> Tensor:
+        """What `draw` returned, four times as large: bicubic, plus the detail that the motion revealed."""
+        blocks = _centred(functional.pixel_unshuffle(sharp, 2)).to(features.dtype, memory_format=torch.channels_last)
+        detail = self.detail(torch.cat([features, blocks], 1))
+        with torch.autocast(sharp.device.type, enabled=False):
+            smooth = functional.conv2d(functional.pad(sharp, (2, 2, 2, 2), "replicate"), self.bicubic, stride=2)
+        return functional.pixel_shuffle(torch.add(detail, smooth, alpha=10), 8).mul_(0.1)
+
+    def forward(
+        self, frames: Tensor, knot_counts: Tensor, at: Tensor, counts: Tensor, window: slice
+    ) -> tuple[Tensor, ...]:
+        """For training: pictures, motion, and a square `window` of each example's first picture enlarged."""
+        findings = self.survey(frames, knot_counts)
+        with torch.autocast(at.device.type, enabled=False):
+            stage = self.stage(findings, knot_counts)
+        sharp, features = self.draw(stage, at, counts)
+        firsts, half = slice(None, None, at.shape[1]), slice(window.start // 2, window.stop // 2)
+        large = self.enlarge(sharp[firsts, :, window, window], features[firsts, :, half, half])
+        return sharp.view(*at.shape, *frames.shape[-2:]), findings.motion, large
+
+    def _anchors(self, frames: Tensor, gains: Tensor) -> Tensor:
+        """The picture at the start: Y / E(0) from a blurry frame, or by each of two sharp ones."""
+        if self.between:
+            return torch.stack([frames[:, 0] + _FLOOR, (frames[:, 1] + _FLOOR) / gains[:, -1]], 1)
+        return (frames + _FLOOR) / gains.mean(1, keepdim=True)
+
+    def _integrate(self, anchors: Tensor, gains: Tensor, at: Tensor) -> Tensor:
+        start = anchors[:, :1].lerp(anchors[:, 1:], at[..., None, None]) if self.between else anchors
+        return (start * gains).clamp_(max=4)
+
+
+def _gains(counts: Tensor, thresholds: Tensor) -> Tensor:
+    """I(t) / I(0), by the paper's equation 1."""
+    levels = (counts[:, :, 1] * thresholds[:, 1:]).addcmul_(counts[:, :, 0], thresholds[:, :1], value=-1)
+    return levels.clamp_(-20, 20).exp_()
+
+
+def _curvatures(picture: Tensor) -> Tensor:
+    """Second differences in each direction. Adding one smooths along an edge; taking it away sharpens across."""
+    height, width = picture.shape[-2:]
+    padded = functional.pad(picture, (1, 1, 1, 1), "replicate")
+
+    def shifted(down: int, right: int) -> Tensor:
+        return padded[..., 1 + down : 1 + down + height, 1 + right : 1 + right + width]
+
+    return torch.cat([shifted(y, x) + shifted(-y, -x) for y, x in _DIRECTIONS], 1).sub_(picture, alpha=2)
+
+
+def _weighted_sum(planes: Tensor, weights: Tensor) -> Tensor:
+    """Each 2×2 block of pixels shares its weights."""
+    return functional.interpolate(weights, scale_factor=2.0).mul_(planes).sum(1, keepdim=True)
+
+
+def _centred(picture: Tensor) -> Tensor:
+    return 6 * picture - 2.5
+
+
+def _planar(features: Tensor) -> Tensor:
+    return features.float().contiguous()

@@ -1,0 +1,69 @@
+"""Motion within an exposure: a closed-form first guess, and following it through time."""
+
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+HINTS = 14  # channels that `motion_hints` returns
+TERMS = 4  # vectors that describe a pixel's motion: its velocity's mean, slope and bend in time, and the acceleration
+
+
+def halve(pictures: Tensor) -> Tensor:
+    """Means of 2×2 blocks; several times quicker than `avg_pool2d` on a CPU."""
+    rows = pictures[..., ::2, :] + pictures[..., 1::2, :]
+    return (rows[..., ::2] + rows[..., 1::2]).mul_(0.25)
+
+
+def motion_hints(video: Tensor) -> Tensor:
+    """Lucas–Kanade on a rough log-intensity `video` (B×T×H×W, T odd), at half its size.
+
+    Solves ∇L·v + ∂L/∂t = 0 by least squares, for each half of the time and in a small and a large window. The
+    velocities come with the strength and direction of the edges, which say how far to trust them.
+    """
+    between = functional.pad(video[:, 1:] + video[:, :-1], (1, 1, 1, 1), "replicate")
+    dx = between[..., 1:-1, 2:] - between[..., 1:-1, :-2]
+    dy = between[..., 2:, 1:-1] - between[..., :-2, 1:-1]
+    dt = video.diff(dim=1)
+    products = [(a * b).unflatten(1, (2, -1)).mean(2) for a, b in ((dx, dx), (dx, dy), (dy, dy), (dx, dt), (dy, dt))]
+    near = functional.avg_pool2d(halve(torch.cat(products, 1)).contiguous(memory_format=torch.channels_last), 3, 1, 1)
+    far = functional.avg_pool2d(near, 5, 1, 2)
+    xx, xy, yy, xt, yt = torch.stack([near, far], 2).flatten(1, 2).contiguous().chunk(5, 1)
+    strength = xx + yy + 0.004
+    xx, yy = xx + 0.02 * strength, yy + 0.02 * strength  # a straight edge does not show motion along itself
+    determinant = (xx * yy - xy * xy) / dt.shape[1]
+    velocities = torch.cat([xy * yt - yy * xt, xy * xt - xx * yt], 1) / determinant.repeat(1, 2, 1, 1)
+    edges = torch.cat([strength.log() / 3 + 1, (xx - yy) / strength, 2 * xy / strength], 1)[:, ::2]
+    return torch.cat([velocities.clamp(-6, 6), edges], 1)
+
+
+def velocity(motion: Tensor, at: Tensor) -> Tensor:
+    """Pixels an exposure, B×N×2×h×w, at the B×N instants `at`, from B×(2·TERMS)×h×w `motion`."""
+    return torch.einsum("bnk,bkchw->bnchw", _in_time(at), motion.unflatten(1, (TERMS, 2))[:, :-1])
+
+
+def trajectories(motion: Tensor, shape: torch.Size) -> Tensor:
+    """`motion` and each pixel's own place, at full size and in the layout and units that `follow` needs."""
+    height, width = shape
+    motion = motion * motion.new_tensor([2 / width, 2 / height] * TERMS).view(-1, 1, 1)
+    terms = functional.interpolate(motion, (height, width), mode="bilinear")
+    paths = motion.new_empty(len(motion), TERMS + 1, height, width, 2)
+    for axis, side in enumerate((width, height)):
+        places = (2 * torch.arange(side, device=motion.device) + 1) / side - 1
+        paths[:, :-1, ..., axis] = terms[:, axis::2]
+        paths[:, -1, ..., axis] = places[:, None] if axis else places
+    return paths.flatten(2)
+
+
+def follow(views: Tensor, times: Tensor, paths: Tensor, at: Tensor) -> Tensor:
+    """What each pixel at the B×N instants `at` looked like in B×V×H×W `views` taken at V `times`: B×N×V×H×W."""
+    batch, count, height, width = views.shape
+    delay = (times[:, None] - at[:, None])[..., None]
+    steps = torch.cat([delay * _in_time(at)[:, None], delay**2 / 2, torch.ones_like(delay)], -1)
+    grid = torch.bmm(steps.flatten(1, 2), paths).view(batch * count, -1, width, 2)
+    seen = functional.grid_sample(views.flatten(0, 1)[:, None], grid, padding_mode="border", align_corners=False)
+    return seen.view(batch, count, -1, height, width).transpose(1, 2)
+
+
+def _in_time(at: Tensor) -> Tensor:
+    centred = 2 * at - 1
+    return torch.stack([torch.ones_like(at), centred, centred**2 - 1 / 3], -1)
