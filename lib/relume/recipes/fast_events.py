@@ -1,0 +1,63 @@
+"""The examples and the loss that train `fast`."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from relume.events import motion
+from relume.events.counts import counts_at
+from relume.events.fast_net import KNOTS
+from relume.events.scenes import Photo
+from relume.events.simulator import Camera
+from relume.recipes.shots import random_shot
+from relume.training import Batch
+
+SIZE = 80
+WINDOW = slice(20, 60)  # the part of a patch on which ×4 is taught
+
+
+def example(photos: Sequence[Photo], rng: np.random.Generator, between: bool = False) -> dict[str, np.ndarray]:
+    """One exposure with the truth at two instants. Half come from a clean sensor, half from a faulty one."""
+    faulty = rng.random() < (0.8 if between else 0.45)
+    scene, sensor, exposure = random_shot(photos, rng, SIZE, faulty, warm=between)
+    frames = exposure.frame[None]
+    if between:
+        frames = scene.render([0, 1])
+        frames = (frames + rng.uniform(0, 1 / 255) * rng.standard_normal(frames.shape, np.float32)).clip(0, 1)
+        if rng.random() < 0.1:  # some files keep no events from between their exposures
+            exposure = replace(exposure, events=exposure.events[:0])
+    elif faulty and rng.random() < 0.15:  # blur in steps, as from a flickering lamp or a few averaged video frames
+        flashes = scene.render(np.linspace(0, 1, rng.integers(4, 10)))
+        frames = Camera(flashes[0], sensor, seed=rng).expose(flashes)[None]
+
+    at = np.sort(rng.uniform(0, 1, 2) if between else rng.uniform(-0.15, 1.15, 2).clip(0, 1))
+    order = rng.permutation(2)
+    window = replace(scene, shape=(WINDOW.stop - WINDOW.start,) * 2)
+    return {
+        "frames": frames,
+        "knot_counts": counts_at(exposure, KNOTS),
+        "at": at[order].astype(np.float32),
+        "counts": counts_at(exposure, at)[order],
+        "truth": scene.render(at[order]).clip(0, 1),
+        "velocity": scene.velocity(at[order], 1 / 4),
+        "large": window.render(at[order[0]], 4).clip(0, 1),
+    }
+
+
+def loss(network: nn.Module, batch: Batch) -> Tensor:
+    """Mostly the mean PSNR, negated; the true velocity guides the motion, which the pictures alone teach slowly."""
+    sharp, found, large = network(batch["frames"], batch["knot_counts"], batch["at"], batch["counts"], WINDOW)
+    miss = ((motion.velocity(found, batch["at"]) - batch["velocity"]).square().sum(2) + 0.05).sqrt().mean((2, 3))
+    inner = ..., slice(8, -8), slice(8, -8)  # the window's rim lacks its surroundings
+    return (
+        _log_error(sharp, batch["truth"])
+        + 0.3 * _log_error(large[inner], batch["large"][inner])
+        + 0.2 * miss.log1p().mean()
+    )
+
+
+def _log_error(pictures: Tensor, truth: Tensor) -> Tensor:
+    return torch.log((pictures - truth).square().mean((2, 3)) + 3e-5).mean()

@@ -1,0 +1,83 @@
+"""Endless training data: moving photos, each seen by a different random camera."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from relume.events.scenes import Photo, Scene, random_scene
+from relume.events.simulator import PAPER_DURATION, Sensor, simulate
+from relume.recording import Exposure
+
+_HERTZ = 1e6 / PAPER_DURATION  # once an exposure
+
+
+def random_shot(
+    photos: Sequence[Photo], rng: np.random.Generator, size: int, faulty: bool, warm: bool = False
+) -> tuple[Scene, Sensor, Exposure]:
+    """A square scene, a camera like the paper's or a `faulty` one, and what it saw.
+
+    A camera that is `warm` or faulty was running before the shutter opened; so are a quarter of the others.
+    """
+    scene, pace = _scene(photos, rng, size, wild=faulty)
+    sensor = _faulty_sensor(rng) if faulty else _clean_sensor(rng)
+    steps = max(16, int(pace * 4 / 3) + 2)
+    lead = steps // 3 if faulty or warm or rng.random() < 0.25 else 0
+    return scene, sensor, simulate(scene.render(np.arange(-lead, steps + 1) / steps), sensor, lead=lead, seed=rng)
+
+
+def _scene(photos: Sequence[Photo], rng: np.random.Generator, size: int, wild: bool) -> tuple[Scene, float]:
+    """A scene and its top speed. A `wild` one is faster and softer, and runs from dim to overexposed."""
+    pace = _log_uniform(rng, 4, 32) if wild else _log_uniform(rng, 3, 18)
+    speeds = pace * rng.uniform(0.4, 1.1, 1 + rng.choice(4, p=[0.15, 0.4, 0.25, 0.2]))
+    if len(speeds) > 1 and rng.random() < 0.35:
+        speeds[0] = rng.choice([0, rng.uniform(0, 1.5)])
+    light = _log_uniform(rng, 0.25, 1.3) if wild else rng.uniform(0.8, 1)
+    gains = [light * _log_uniform(rng, 0.25, 2.2) if wild else light for _ in speeds]
+    zoom = rng.uniform(2, 4.2) if wild else rng.uniform(3.6, 4.4)
+    wobble = _log_uniform(rng, 0.03, 0.35)
+    scene = random_scene(photos, (size, size), speeds.tolist(), rng, zoom=zoom, wobble=wobble, gains=gains)
+    layers = [replace(layer, placement=layer.placement @ _random_turn(rng)) for layer in scene.layers]
+    return replace(scene, layers=layers), speeds.max()
+
+
+def _random_turn(rng: np.random.Generator) -> np.ndarray:
+    angle = rng.uniform(0, 2 * np.pi) if rng.random() < 0.3 else rng.integers(4) * np.pi / 2
+    cos, sin, flip = np.cos(angle), np.sin(angle), rng.choice([-1, 1])
+    return np.array([[flip * cos, -sin, 0], [flip * sin, cos, 0], [0, 0, 1]])
+
+
+def _clean_sensor(rng: np.random.Generator) -> Sensor:
+    return Sensor(
+        threshold=_log_uniform(rng, 0.11, 0.5),
+        threshold_noise=rng.uniform(0, 0.035),
+        noise_events=rng.uniform(0, 0.5),
+        frame_noise=rng.uniform(1, 6) / 255,
+        mismatch=rng.uniform(0, 0.06),
+        background_rate=_log_uniform(rng, 0.003, 0.2) * _HERTZ,
+    )
+
+
+def _faulty_sensor(rng: np.random.Generator) -> Sensor:
+    threshold = _log_uniform(rng, 0.15, 0.75)
+    return Sensor(
+        threshold=threshold,
+        threshold_noise=threshold * rng.uniform(0.05, 0.4),
+        noise_events=rng.uniform(0, 0.15),
+        frame_noise=_log_uniform(rng, 0.7, 7) / 255,
+        dark_floor=_log_uniform(rng, 0.003, 0.15),
+        skew=rng.lognormal(0, 0.22),
+        mismatch=rng.uniform(0.05, 0.35),
+        lost=rng.uniform(0, 0.2),
+        refractory=_log_uniform(rng, 0.001, 0.04) * PAPER_DURATION,
+        latency=_log_uniform(rng, 0.0005, 0.012) * PAPER_DURATION,
+        jitter=_log_uniform(rng, 0.001, 0.02) * PAPER_DURATION,
+        background_rate=_log_uniform(rng, 0.002, 0.5) * _HERTZ,
+        hot_pixels=rng.choice([0, 0.0005, 0.002]),
+        hot_rate=_log_uniform(rng, 2, 40) * _HERTZ,
+        column_noise=rng.uniform(0, 0.025),
+    )
+
+
+def _log_uniform(rng: np.random.Generator, low: float, high: float) -> float:
+    return float(np.exp(rng.uniform(np.log(low), np.log(high))))

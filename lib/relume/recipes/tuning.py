@@ -1,0 +1,63 @@
+"""Grid searches for the baselines' constants, on training photos: `python -m relume.recipes.tuning PHOTOS`."""
+
+from collections.abc import Callable
+from functools import partial
+from itertools import product
+from pathlib import Path
+
+import numpy as np
+import typer
+
+from relume.events import cf, edi, filters, mr
+from relume.events.scenes import random_scene
+from relume.events.simulator import Sensor, simulate
+from relume.events.synthesis import WARM_UP, as_recording, samples
+from relume.metrics import psnr
+from relume.recipes import load_photos
+
+_SHAPE, _LENGTH = (96, 128), WARM_UP + 9
+
+
+def tune(folder: Path) -> None:
+    """Print each baseline's best settings, by mean PSNR at the start of an exposure."""
+    photos, rng = load_photos(folder), np.random.default_rng(0)
+    shots, videos = [], []
+    for index, threshold in enumerate(np.linspace(0.15, 0.4, 40)):
+        speeds = [index % 2 * rng.uniform(4, 12), rng.uniform(4, 12)]  # every other background is still
+        frames = random_scene(photos, _SHAPE, speeds, rng).render(np.linspace(0, 1, 17))
+        shots.append((simulate(frames, Sensor(threshold), seed=rng), frames[0]))
+    for _ in range(4):
+        scene = random_scene(photos, _SHAPE, (rng.uniform(1, 8, 2) * _LENGTH / 2).tolist(), rng)
+        videos.append(list(samples(scene.render(np.linspace(0, 1, _LENGTH + 2), 4), seed=rng)))
+
+    def edi_score(**settings: float) -> list[float]:
+        return [psnr(edi.deblur(shot, edi.choose_threshold(shot, **settings), 0), truth) for shot, truth in shots]
+
+    def filter_score(kind: type, **settings: float) -> list[float]:
+        scores = []
+        for video in videos:
+            recording = as_recording(sample.exposure for sample in video)
+            pictures = filters.follow(partial(kind, **settings), recording, recording.exposures[WARM_UP:, 0].tolist())
+            scores += [psnr(picture, sample.truth) for picture, sample in zip(pictures, video[WARM_UP:], strict=True)]
+        return scores
+
+    _search("edi", edi_score, smoothness=[0.1, 0.2, 0.3, 0.45, 0.7], decay=[2, 6, 20])
+    _search(
+        "cf",
+        partial(filter_score, cf.Filter),
+        gain=[0.05, 0.2, 0.8, 1.6, 3.2, 6.4],
+        step=[0.03, 0.045, 0.06, 0.08, 0.1],
+    )
+    _search(
+        "mr", partial(filter_score, mr.Filter), on=[1.02, 1.04, 1.06, 1.15], skew=[1, 1.087], fidelity=[180, 720, 2880]
+    )
+
+
+def _search(name: str, score: Callable[..., list[float]], **grid: list[float]) -> None:
+    settings = [dict(zip(grid, values, strict=True)) for values in product(*grid.values())]
+    means = [np.mean(score(**each)) for each in settings]
+    print(f"{name}: {settings[np.argmax(means)]} scores {max(means):.2f} dB; the worst tried, {min(means):.2f} dB")
+
+
+if __name__ == "__main__":
+    typer.run(tune)

@@ -1,0 +1,83 @@
+"""Ordinary video in and out: a file, or a folder of numbered pictures."""
+
+import re
+from collections.abc import Iterable, Iterator
+from fractions import Fraction
+from itertools import chain
+from pathlib import Path
+
+import av
+import imageio.v3 as iio
+import numpy as np
+
+from relume.files import replacing
+from relume.readers.conventions import check_limits
+from relume.readers.pictures import PICTURE_SUFFIXES, numbered, read_pixels
+from relume.recording import grey, to_bytes
+
+_H264 = "libx264", {"crf": "14", "preset": "superfast"}
+CODECS = {".mp4": _H264, ".mkv": _H264, ".mov": _H264, ".avi": _H264, ".webm": ("libvpx-vp9", {"crf": "20", "b": "0"})}
+_OUR_FILES = r"\d{6,}\.png|timestamps\.txt|\.DS_Store|Thumbs\.db"
+
+
+def write(path: str | Path, frames: Iterable[tuple[int, np.ndarray]], rate: float = 30) -> None:
+    """Save what `relume.stream` yields, as a video that plays `rate` frames a second or as a folder of PNGs."""
+    path = Path(path)
+    if not 0.01 <= rate <= 10**6:
+        raise ValueError(f"the playback rate must be from 0.01 to 1,000,000 frames a second, not {rate}")
+    if path.is_dir() and not all(re.fullmatch(_OUR_FILES, file.name) for file in path.iterdir()):
+        raise FileExistsError(f"the folder {path} holds other files, so it is not replaced; choose a new one")
+    is_video = path.suffix.lower() in CODECS and not path.is_dir()
+    if not is_video and not path.is_dir() and (path.exists() or re.fullmatch(r"\.[a-zA-Z]\w{1,5}", path.suffix)):
+        raise ValueError(f"{path} must be a folder for PNGs, or a video that ends in {', '.join(CODECS)}")
+    with replacing(path) as partial:
+        if is_video:
+            _encode(partial, (to_bytes(frame) for _, frame in frames), rate)
+        else:
+            partial.mkdir()
+            with (partial / "timestamps.txt").open("w") as times:
+                for index, (time, frame) in enumerate(frames):
+                    iio.imwrite(partial / f"{index:06d}.png", to_bytes(frame), compress_level=1)
+                    print(time, file=times)
+
+
+def read(path: Path) -> Iterator[np.ndarray]:
+    """The grey frames of a video file or a folder, in 0..1."""
+    for pixels in map(read_pixels, numbered(path, PICTURE_SUFFIXES).values()) if path.is_dir() else _decode(path):
+        frame = pixels.astype(np.float32) / (np.iinfo(pixels.dtype).max if pixels.dtype.kind == "u" else 1)
+        yield frame if frame.ndim == 2 else grey(frame[..., :3] if frame.shape[2] > 2 else frame[..., 0])
+
+
+def frame_rate(path: Path) -> float | None:
+    """Frames a second, where the file says."""
+    if path.is_dir():
+        return None
+    with av.open(path) as file:
+        return float(_picture_stream(file).average_rate or 0) or None
+
+
+def _picture_stream(file: av.container.InputContainer) -> av.VideoStream:
+    if not file.streams.video:
+        raise ValueError(f"{file.name} holds no video")
+    check_limits(shape=(file.streams.video[0].height, file.streams.video[0].width))
+    return file.streams.video[0]
+
+
+def _decode(path: Path) -> Iterator[np.ndarray]:
+    with av.open(path) as file:
+        for frame in file.decode(_picture_stream(file)):
+            yield np.rot90(frame.to_ndarray(format="gray"), frame.rotation // 90)  # phones store upright video sideways
+
+
+def _encode(path: Path, pictures: Iterator[np.ndarray], rate: float) -> None:
+    first = next(pictures)
+    codec, options = CODECS[path.suffix.lower()]
+    evening = [(0, side % 2) for side in first.shape[:2]] + [(0, 0)] * (first.ndim - 2)  # players want even sizes
+    with av.open(path, "w") as file:
+        track = file.add_stream(codec, Fraction(rate).limit_denominator(1001), options)
+        assert isinstance(track, av.VideoStream)
+        track.height, track.width = (side + side % 2 for side in first.shape[:2])
+        for picture in chain([first], pictures):
+            frame = av.VideoFrame.from_ndarray(np.pad(picture, evening, "edge"), "gray" if first.ndim == 2 else "rgb24")
+            file.mux(track.encode(frame))
+        file.mux(track.encode())
