@@ -1,0 +1,39 @@
+"""Public data: the photos that come with scikit-image, and pinned downloads. All of it is for testing only."""
+
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+import pooch
+import skimage.data
+from requests import RequestException
+
+from relume.recording import grey
+
+PHOTOS = ("astronaut", "camera", "coffee", "chelsea", "rocket", "immunohistochemistry", "brick", "coins")
+EVENT_DOWNLOADS = ("cups", "street.aedat4", "cradle.aedat4", "esl-net-authors.pt", "clips")
+_PATIENCE = 5  # seconds
+
+
+def photo(name: str) -> np.ndarray:
+    """One of scikit-image's bundled pictures, as grey float32 in 0..1."""
+    return grey(getattr(skimage.data, name)() / np.float32(255))
+
+
+@cache
+def download(name: str) -> Path | None:
+    """A file or folder of `registry.txt`, fetched into `RELUME_DATA` or the user's cache; None if offline."""
+    store = pooch.create(pooch.os_cache("relume"), "", env="RELUME_DATA")
+    store.load_registry(Path(__file__).with_name("registry.txt"))
+    if not (files := [file for file in store.registry if name in (file, file.split("/")[0])]):
+        raise ValueError(f"there is no download called {name!r}")
+    try:
+        for file in files:
+            store.fetch(file, downloader=pooch.HTTPDownloader(timeout=_PATIENCE))
+    except (RequestException, PermissionError):
+        return None
+    return store.abspath / name
+
+
+if __name__ == "__main__":
+    print(*filter(download, EVENT_DOWNLOADS), sep="\n")

@@ -1,0 +1,65 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import relume
+import torch
+from relume import networks, testsets
+from relume.events import motion
+from relume.events.counts import counts_at
+from relume.events.fast_net import KNOTS, FastNet
+from relume.metrics import psnr
+
+
+def test_lucas_kanade_finds_a_known_velocity():
+    y, x = torch.meshgrid(torch.arange(48.0), torch.arange(48.0), indexing="ij")
+    video = torch.stack([torch.sin((x - 3 * t) / 2) + torch.sin((y + 2 * t) / 2) for t in KNOTS])
+    hints = motion.motion_hints(video[None])[0, :, 12, 12]
+    # A hint of 1 stands for four of the video's pixels.
+    torch.testing.assert_close(4 * hints[[1, 5]], torch.tensor([3.0, -2.0]), atol=0.2, rtol=0)
+
+
+def test_following_a_known_motion_lines_the_views_up():
+    picture = torch.rand(16, 32)
+    times = torch.tensor([0, 0.5, 1])
+    views = torch.stack([picture.roll(round(4 * t.item()), 1) for t in times])[None]
+    field = torch.zeros(1, 2 * motion.TERMS, 4, 8)
+    field[:, 0] = 4
+    seen = motion.follow(views, times, motion.trajectories(field, picture.shape), torch.tensor([[0.25]]))
+    torch.testing.assert_close(seen[0, 0, :, :, 4:-4], picture.roll(1, 1)[:, 4:-4].expand(3, -1, -1))
+
+
+def test_instants_drawn_together_equal_those_drawn_alone(case):
+    network, at = networks.load(FastNet, networks.SHIPPED / "fast.safetensors", "cpu"), np.array([0.1, 0.45, 0.9])
+    knots, counts = (torch.from_numpy(counts_at(case.exposure, instants))[None] for instants in (KNOTS, at))
+    stage = network.stage(network.survey(torch.from_numpy(case.exposure.frame)[None, None], knots), knots)
+    together, _ = network.draw(stage, torch.tensor(at, dtype=torch.float32)[None], counts)
+    np.testing.assert_allclose(together[:, 0].clamp(0, 1), relume.recover(case.exposure, at, device="cpu"), atol=1e-4)
+
+
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no GPU")
+@pytest.mark.parametrize("scale", [1, 4])
+def test_a_gpu_gives_the_cpus_result(case, scale):
+    cpu, gpu = (relume.recover(case.exposure, np.linspace(0, 1, 7), scale=scale, device=d) for d in ("cpu", "cuda"))
+    np.testing.assert_allclose(gpu, cpu, atol=2 / 255)  # GPUs convolve in a shorter float by default
+
+
+def test_any_instant_is_as_good_as_its_neighbours(case):
+    at = [0.4, 0.437, 0.5]
+    left, middle, right = map(psnr, relume.recover(case.exposure, at), case.scene.render(at))
+    assert middle > min(left, right) - 0.3
+
+
+def test_a_still_frame_without_events_is_denoised(case):
+    truth = case.truth[0]
+    noisy = (truth + np.random.default_rng(0).normal(0, 4 / 255, truth.shape)).clip(0, 1)
+    still = replace(case.exposure, frame=noisy, events=case.exposure.events[:0])
+    assert psnr(relume.recover(still), truth) > psnr(noisy, truth) + 0.3
+
+
+def test_the_time_between_frames_beats_blending():
+    full = testsets.simulated_recording(3, pace=0.5, shutter=0.02)
+    kept = replace(full, frames=full.frames[::2], exposures=full.exposures[::2])
+    _, (time, between), _ = relume.stream(kept, fps=25, start=0.0004)
+    assert time == full.exposures[1].mean()
+    assert psnr(between, full.frames[1]) > psnr(np.mean(kept.frames, 0), full.frames[1]) + 6

@@ -1,0 +1,40 @@
+import subprocess
+import sys
+
+import imageio.v3 as iio
+import numpy as np
+import pytest
+import relume
+from relume import networks, recipes
+from relume.events.sample import Sample
+
+
+@pytest.fixture
+def photos(tmp_path):
+    (folder := tmp_path / "photos").mkdir()
+    iio.imwrite(
+        folder / "a.png",
+        np.random.default_rng(0).integers(256, size=(40, 50), dtype=np.uint8).repeat(8, 0).repeat(8, 1),
+    )
+    return folder
+
+
+@pytest.mark.parametrize("name", recipes.RECIPES)
+def test_each_recipe_makes_a_network_like_the_shipped_one(name, photos, tmp_path):
+    kind = type(recipes.RECIPES[name].build())
+    trained = networks.load(kind, recipes.run(name, photos, tmp_path, steps=2, batch=1))
+    assert trained.config == networks.load(kind, networks.SHIPPED / f"{name}.safetensors").config
+
+
+def test_the_papers_recipe_runs_its_epochs_at_its_size(case, tmp_path, monkeypatch):
+    monkeypatch.setattr(recipes, "PAPER_EPOCHS", 2)
+    Sample(case.exposure, case.truth[0], case.scene.render(0, 4)[0]).save(tmp_path / "data/train/a/000000.npz")
+    weights = recipes.run("esl-x4", tmp_path / "data", tmp_path, as_published=True, batch=1)
+    assert networks.load(recipes.ESLNet, weights).config == recipes.ESLNet(4).config
+    assert relume.recover(case.exposure, method="esl", scale=4, weights=weights).shape == (384, 512)
+
+
+def test_training_imports_no_reader_downloader_or_video_library():
+    unwanted = "{'av', 'cv2', 'pooch', 'imageio', 'h5py', 'aedat', 'matplotlib', 'relume.readers'}"
+    program = f"import sys, relume.recipes; print({unwanted} & set(sys.modules))"
+    assert subprocess.check_output([sys.executable, "-c", program], text=True).strip() == "set()"

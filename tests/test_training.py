@@ -1,0 +1,81 @@
+import socket
+import subprocess
+import sys
+import time
+
+import numpy as np
+import pytest
+import torch
+from relume.training import Plan, train
+from torch import nn
+
+
+def line(rng):
+    x = rng.standard_normal(3, np.float32)
+    return {"x": x, "y": x[:1] * 2 - x[1:2] + 0.5}
+
+
+def squared(network, batch):
+    return (network(batch["x"]) - batch["y"]).square().mean()
+
+
+def fresh():
+    torch.manual_seed(0)
+    return nn.Linear(3, 1)
+
+
+def test_it_finds_a_known_line():
+    losses = train(network := fresh(), line, squared, Plan(300, rate=0.1))
+    assert len(losses) == 300
+    torch.testing.assert_close(network.weight.data.cpu(), torch.tensor([[2.0, -1, 0]]), atol=0.02, rtol=0)
+
+
+def test_a_killed_run_resumes_to_the_same_weights(tmp_path):
+    plan, calls = Plan(20, save_every=0), iter(range(12))
+
+    def dying(network, batch):
+        if next(calls, None) is None:
+            raise KeyboardInterrupt
+        return squared(network, batch)
+
+    with pytest.raises(KeyboardInterrupt):
+        train(fresh(), line, dying, plan, tmp_path / "run.pt")
+    assert len(torch.load(tmp_path / "run.pt", weights_only=True)["losses"]) == 12
+    resumed, straight = nn.Linear(3, 1), fresh()
+    assert train(resumed, line, squared, plan, tmp_path / "run.pt") == train(straight, line, squared, plan)
+    assert torch.equal(resumed.weight, straight.weight)
+    assert [file.name for file in tmp_path.iterdir()] == ["run.pt"]
+
+
+def test_a_time_budget_ends_the_run(monkeypatch):
+    clock = iter(range(0, 10_000, 10))
+    monkeypatch.setattr(time, "monotonic", lambda: next(clock))
+    assert 1 <= len(train(fresh(), line, squared, Plan(1000, minutes=1))) <= 6
+
+
+def test_a_run_needs_a_budget():
+    with pytest.raises(ValueError, match="budget"):
+        Plan()
+
+
+def test_two_launched_processes_learn_what_one_would_from_twice_the_batch(tmp_path, monkeypatch):
+    (script := tmp_path / "job.py").write_text(
+        "import pathlib, sys\n"
+        f"sys.path.insert(0, {str(__file__.removesuffix('test_training.py'))!r})\n"
+        "from test_training import *\n"
+        "train(fresh(), line, squared, Plan(10, batch=4, rate=0.1), pathlib.Path(sys.argv[1]))\n"
+    )
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    launch = [sys.executable, "-m", "accelerate.commands.launch", "--cpu", "--num_machines=2", "--num_processes=2"]
+    launch += ["--main_process_ip=127.0.0.1", f"--main_process_port={port}"]
+    monkeypatch.setenv("WORLD_SIZE", "2")
+    monkeypatch.setenv("GLOO_SOCKET_IFNAME", socket.if_nameindex()[0][1])  # the loopback
+    jobs = []
+    for rank in "01":
+        monkeypatch.setenv("RANK", rank)
+        jobs.append(subprocess.Popen([*launch, f"--machine_rank={rank}", script, tmp_path / "run.pt"]))
+    assert [job.wait(300) for job in jobs] == [0, 0]
+    monkeypatch.undo()
+    alone = train(fresh(), line, squared, Plan(10, batch=8, rate=0.1))
+    np.testing.assert_allclose(torch.load(tmp_path / "run.pt", weights_only=True)["losses"], alone, rtol=1e-2)
