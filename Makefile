@@ -15,10 +15,11 @@ override RELUME_DATA := $(shell mkdir -p "$(RELUME_DATA)" && cd "$(RELUME_DATA)"
 export RELUME_DATA
 endif
 
-execute = mkdir -p $(dir $1) && $(BIN)/jupytext -q --to ipynb -o - $2 | \
-	$(BIN)/papermill - $1.partial.ipynb -k python3 --cwd notebooks --no-progress-bar --log-level WARNING $3 && \
-	mv $1.partial.ipynb $1
+# Runs the notebook $< into $@ with the papermill options $1, and shows its log only if it fails.
+execute = mkdir -p $(@D) && $(BIN)/jupytext -q --to ipynb -o $@ $< && \
+	{ $(BIN)/papermill $@ $@ --cwd notebooks --no-progress-bar $1 > $@.log 2>&1 || { cat $@.log; exit 1; }; }
 
+.DELETE_ON_ERROR:
 .PHONY: help figures test lint lab bench weights paper ALWAYS
 
 help: ## list these targets
@@ -67,8 +68,8 @@ build/downloads.txt: ALWAYS | $(READY)
 
 build/notebooks/%.ipynb: notebooks/%.py $(LIBRARY) build/downloads.txt $(READY)
 	@echo "Running $<"
-	@$(call execute,$@,$<)
+	@$(call execute,)
 
 build/quick/%.ipynb: notebooks/%.py ALWAYS | $(READY)
 	@echo "Running $< at a small size"
-	@$(call execute,$@,$<,-p quick True -p out ../build/quick/figures)
+	@$(call execute,-p quick True -p out ../build/quick/figures)

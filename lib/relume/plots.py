@@ -23,7 +23,7 @@ plt.rcParams.update({
     "axes.prop_cycle": cycler(color=COLOURS), "axes.spines.top": False, "axes.spines.right": False,
     "axes.titlesize": 10, "figure.constrained_layout.use": True, "figure.figsize": (6.4, 3.4), "figure.titlesize": 11,
     "font.size": 9, "image.cmap": "gray", "image.interpolation": "antialiased", "legend.frameon": False,
-    "savefig.dpi": 110, "text.parse_math": False,
+    "savefig.dpi": 110,
 })  # fmt: skip
 
 
@@ -39,7 +39,7 @@ def compare(*rows: Mapping[str, np.ndarray], title: str = "", zoom: Box | None =
         for (name, picture), axes in zip(row.items(), line, strict=False):
             show(axes, picture, name, zoom, white)
     if title:
-        figure.suptitle(title)
+        figure.suptitle(title, parse_math=False)  # it may be a user's file name
     return figure
 
 

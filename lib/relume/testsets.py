@@ -49,12 +49,11 @@ def photos() -> list[Photo]:
 
 def scene(seed: int, shape: tuple[int, int] = (96, 128), exposures: float = 1) -> Scene:
     """A bundled photo that moves 4 to 12 pixels in each of some `exposures`, behind a piece of another."""
-    rng, count = np.random.default_rng(seed), len(photos())
+    rng = np.random.default_rng(seed)
+    speeds = (exposures * rng.uniform(4, 12, 2)).tolist()
     back, front = (
-        random_scene(
-            [photos()[(seed + step) % count]], shape, (exposures * rng.uniform(4, 12, 2)).tolist(), rng, wobble=0.05
-        )
-        for step in (0, 3)
+        random_scene([photos()[(seed + step) % len(photos())]], shape, speeds, rng, wobble=0.05, sizes=(0.2, 0.3))
+        for step in (0, 5)
     )
     return Scene([back.layers[0], front.layers[1]], shape)
 

@@ -61,7 +61,7 @@ class Timeline:
         step, latest, taken = self.step, None, 0
         for index in range(np.searchsorted(ends, first), len(begins)):
             begin, end = begins[index], ends[index]
-            following = begins[index + 1] if index + 1 < len(begins) else np.inf
+            following = begins[index + 1] if index + 1 < len(begins) else end
             if self.frames:
                 # Where exposures overlap, each covers the time until the next begins, so that time never runs back.
                 times = np.linspace(begin, min(end, following), self.frames, endpoint=end <= following)

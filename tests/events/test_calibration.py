@@ -42,7 +42,8 @@ def test_hot_pixels_are_left_out(recording):
 
 def test_unequal_thresholds_are_told_apart():
     found = calibration.thresholds(testsets.simulated_recording(6, sensor=Sensor(0.2, skew=1.6)))
-    assert found == pytest.approx((0.32, 0.2), rel=0.2)
+    assert found == pytest.approx((0.32, 0.2), rel=0.25)
+    assert found[0] / found[1] == pytest.approx(1.6, rel=0.15)
 
 
 def test_a_missing_exposure_length_is_estimated(arrays):

@@ -8,7 +8,6 @@ from relume.events import edi
 from relume.events.counts import folded_counts
 from relume.events.physics import double_integral
 from relume.events.simulator import Sensor, simulate
-from relume.metrics import psnr
 
 
 @given(st.integers(0, 999), st.floats(0.05, 0.6), st.integers(0, 1000))
@@ -34,14 +33,10 @@ def test_without_noise_edi_returns_the_truth_to_within_quantisation(threshold, a
     assert np.abs(np.log(exposure.frame / truth)).max() > 2 * threshold + 0.015
 
 
-def test_the_automatic_threshold_is_nearly_as_good_as_the_true_one():
-    losses = [
-        psnr(edi.deblur(case.exposure, true, 0), case.truth[0])
-        - psnr(edi.deblur(case.exposure, edi.choose_threshold(case.exposure), 0), case.truth[0])
-        for true in (0.15, 0.35)
-        for case in testsets.moving_photos(4, true)
-    ]
-    assert np.mean(losses) < 0.5
+@pytest.mark.parametrize("true", [0.15, 0.25, 0.4])
+def test_the_automatic_threshold_follows_the_true_one(true):
+    chosen = [edi.choose_threshold(case.exposure) for case in testsets.moving_photos(8, true)]
+    assert np.median(chosen) == pytest.approx(true, rel=0.35)
 
 
 @pytest.mark.parametrize("polarity", [0, 1])

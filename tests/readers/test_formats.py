@@ -213,6 +213,7 @@ def rpg(parts, tmp_path):
         ("{ns},{x},{y},{p}\n", "# made by hand\n\n# timestamp, x, y, polarity\n"),
         ("{x},{y},{p},{us}\n", "\ufeffx,y,p,t\n"),
         ("{t:.6f}, {y}, {x}, {p}\n\n", "Time (s), Y, X, Polarity\n"),
+        ("7,{t:.6f},{x},{y},{p},fine\n", "run,t,x,y,p,remark\n"),
         ("{t:20.6f} {x:4d} {y:4d} {p:2d} \n", ""),
         ("{t:.18e} {x:.18e} {y:.18e} {p:.18e}\n", ""),
         ('"{t:.6f}";"{x}";"{y}";"{p}";\n', "t;x;y;p;\n"),
@@ -232,6 +233,11 @@ def test_text_in_an_unknown_order_asks_for_it(rpg, recording):
 def test_a_broken_line_is_named(rpg, recording):
     with pytest.raises(ValueError, match=f"line {len(recording.source) + 2} .*oops"):
         relume.read(rpg(head="128 96\n", tail="1615007564 oops 3 1\n"), exposure_ms=20)
+
+
+def test_a_broken_first_row_is_not_taken_for_a_header(rpg):
+    with pytest.raises(ValueError, match="line 1 .*n/a"):
+        relume.read(rpg(head="n/a 3 3 1\n"), exposure_ms=20)
 
 
 def test_cut_text_gives_what_is_whole(rpg, recording):

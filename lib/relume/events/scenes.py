@@ -85,17 +85,18 @@ def random_scene(
     zoom: float = ZOOM,
     wobble: float = 0.1,
     gains: Sequence[float] | None = None,
+    sizes: tuple[float, float] = (0.07, 0.6),
 ) -> Scene:
     """A background that moves `speeds[0]` pixels in an exposure, and one cut-out for each further speed.
 
     A `zoom` below 4 looks like a softer lens. `wobble` is how far motion departs from a steady slide: paths bend, and
-    layers turn, stretch and flex.
+    layers turn, stretch and flex. `sizes` bounds a cut-out's half-length, as a share of the picture.
     """
     rng = np.random.default_rng(seed)
     layers = []
     for depth, (speed, gain) in enumerate(zip(speeds, gains or [1.0] * len(speeds), strict=True)):
         photo = photos[int(rng.integers(len(photos)))]
-        outline = _random_outline(rng, shape) if depth else None
+        outline = _random_outline(rng, shape, sizes) if depth else None
         motion = speed * _random_motion(rng, max(shape), wobble)
         layers.append(Layer(photo, _random_placement(rng, photo, shape, zoom), motion, outline, gain))
     return Scene(layers, shape)
@@ -116,13 +117,13 @@ def _random_motion(rng: np.random.Generator, size: int, wobble: float) -> np.nda
     return motion
 
 
-def _random_outline(rng: np.random.Generator, shape: tuple[int, int]) -> np.ndarray:
-    """A shape between a box and a blob, from a thin stick to half of the picture."""
+def _random_outline(rng: np.random.Generator, shape: tuple[int, int], sizes: tuple[float, float]) -> np.ndarray:
+    """A shape between a box, a stick and a blob."""
     y, x = np.indices(shape, np.float32, sparse=True)
     y, x = y - rng.uniform(0.1, 0.9) * shape[0], x - rng.uniform(0.1, 0.9) * shape[1]
     angle = rng.uniform(0, np.pi)
     along, across = x * np.cos(angle) + y * np.sin(angle), y * np.cos(angle) - x * np.sin(angle)
-    length = min(shape) * np.exp(rng.uniform(np.log(0.07), np.log(0.6)))
+    length = min(shape) * np.exp(rng.uniform(*np.log(sizes)))
     width = max(length * rng.uniform(0.15, 1), 1.5)
     across = across + rng.uniform(0, 0.2) * length * np.sin(along * rng.uniform(1, 4) / length + angle * 2)
     corner = width * min(rng.uniform(0, 1.6), 1)

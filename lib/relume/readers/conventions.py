@@ -22,7 +22,7 @@ class Options:
     offset_ms: float | None = None  # how far the events' clock is ahead of the frames'
     time_unit: str | None = None  # s, ms, us or ns
     white: float | None = None  # the stored value of a white pixel
-    columns: str | None = None  # the order of a text file's columns, such as "xypt"
+    columns: str | None = None  # the order of a text file's columns, such as "xypt"; _ skips one
     camera: str | None = None  # which camera of several, such as "left"
     frames_folder: str | Path | None = None  # where the frames are, if the file has none
 

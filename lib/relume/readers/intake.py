@@ -153,6 +153,7 @@ class Intake:
 
     def _event_source(self, shape: tuple[int, ...], unit: str, exposures: np.ndarray) -> SpooledEvents:
         if not self._count:
+            self.notes.append("The file holds no events, so its frames can be denoised but not sharpened.")
             return SpooledEvents(self._events, np.empty((0, 2), np.int64), Events, 0)
         spans = np.stack(self._spans)
         if not self.unit:

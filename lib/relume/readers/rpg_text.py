@@ -26,14 +26,14 @@ def read(path: Path, options: Options) -> Recording:
     with table.open("rb") as file:
         line_number, first_row, header = _skip_preamble(file, intake)
         order = re.sub(r"\W", "", options.columns).lower() if options.columns else header
-        if order and sorted(order) != sorted("txyp"):
+        if order and sorted(order.replace("_", "")) != sorted("txyp"):
             raise ValueError(f"{option('columns')} must order t, x, y and p, as 'xypt' does; got {options.columns!r}")
         for block in _blocks(file, intake):
-            columns = _parse(block, first_row, (order or "txyp").index("t"), line_number)
+            columns = _parse(block, first_row, order or "txyp", line_number)
             if not order:
                 _check_usual_order(columns)
                 order = "txyp"
-            intake.add_events(*(columns[order.index(name)] for name in "txyp"))
+            intake.add_events(*columns)
             line_number += np.count_nonzero(np.frombuffer(block, np.uint8) == ord("\n")).item()
     add_frames_from(Path(options.frames_folder or table.parent), intake)
     return intake.finish()
@@ -44,15 +44,17 @@ def _skip_preamble(file: BinaryIO, intake: Intake) -> tuple[int, str, str]:
     order = ""
     for line_number in range(1, _MOST_PREAMBLE):
         position, line = file.tell(), file.readline(4096).decode("utf-8-sig")
+        if "\r" in line.rstrip():
+            raise ValueError("lines end in a bare carriage return: save the file with Unix or Windows line endings")
         found = fields(line.lstrip("#% "))
         values = [] if line.lstrip().startswith(("#", "%")) else [number(field) for field in found]
-        if not line or (len(values) > 2 and values[0] is not None):
+        if not line or len(values) - values.count(None) > 2:
             file.seek(position + 3 * (position == 0 and len(line.encode()) < file.tell()))  # past a byte-order mark
             return line_number, line, order
         if len(values) == 2 and None not in values:
             intake.declare_sensor(int(values[1] or 0), int(values[0] or 0))
-        named = [name for field in found for name in _NAMES if re.fullmatch(_NAMES[name], field.lower())]
-        if sorted(named) == sorted("txyp"):
+        named = [next((key for key in _NAMES if re.fullmatch(_NAMES[key], field.lower())), "_") for field in found]
+        if all(named.count(key) == 1 for key in _NAMES):
             order = "".join(named)
     raise ValueError(f"the first {_MOST_PREAMBLE} lines hold no event: each row must be four numbers, t x y p")
 
@@ -68,25 +70,29 @@ def _blocks(file: BinaryIO, intake: Intake) -> Iterator[bytes]:
             yield block
 
 
-def _parse(block: bytes, first_row: str, time_column: int, line_number: int) -> list[np.ndarray]:
-    """Four columns of numbers. Regular text goes straight to polars; ragged text is split field by field first."""
-    mark = separator(first_row)
-    kinds: list[type[pl.DataType]] = [pl.Int32] * 4
-    kinds[time_column] = pl.Int64 if fields(first_row)[min(time_column, 2)].isdigit() else pl.Float64
+def _parse(block: bytes, first_row: str, order: str, line_number: int) -> list[np.ndarray]:
+    """t, x, y and p. Regular text goes straight to polars; ragged text is split field by field first."""
+    mark, places = separator(first_row), [order.index(name) for name in "txyp"]
+    kinds = {
+        "t": pl.Int64 if all(field.lstrip("-").isdigit() for field in fields(first_row)) else pl.Float64,
+        "_": pl.String,
+    }
     with suppress(pl.exceptions.PolarsError):
-        schema = dict(zip("abcd", kinds, strict=True))
+        schema = {str(place): kinds.get(name, pl.Int32) for place, name in enumerate(order)}
         table = pl.read_csv(block, has_header=False, separator=mark, schema=schema, comment_prefix="#")
-        if not any(column.has_nulls() for column in table):
-            return [column.to_numpy() for column in table]
+        if not any(table[:, place].has_nulls() for place in places):
+            return [table[:, place].to_numpy() for place in places]
 
     lines = pl.Series(block.decode().split("\n"))
     text = lines.str.replace(r"[#%].*", "").str.replace_all(",", " " if mark == "," else ".", literal=True)
     parts = text.str.replace_all(r"(?i)true", "1").str.replace_all(r"(?i)false", "0").str.extract_all(r'[^\s;"]+')
-    numbers = parts.cast(pl.List(pl.Float64), strict=False).list.drop_nulls()
+    numbers = parts.list.gather(places, null_on_oob=True).cast(pl.List(pl.Float64), strict=False).list.drop_nulls()
     sizes = parts.list.len()
-    if (wrong := (sizes > 0) & ((sizes != 4) | (numbers.list.len() != 4))).any():
+    if (wrong := (sizes > 0) & ((sizes != len(order)) | (numbers.list.len() != 4))).any():
         place = wrong.arg_true()[0]
-        raise ValueError(f"line {line_number + place} must be four numbers, but it is {lines[place].strip()[:80]!r}")
+        raise ValueError(
+            f"line {line_number + place} must be the numbers {' '.join(order)}, not {lines[place].strip()[:80]!r}"
+        )
     return [numbers.filter(sizes > 0).list.get(index).to_numpy() for index in range(4)]
 
 

@@ -33,7 +33,8 @@ def example(photos: Sequence[Photo], rng: np.random.Generator, between: bool = F
         flashes = scene.render(np.linspace(0, 1, rng.integers(4, 10)))
         frames = Camera(flashes[0], sensor, seed=rng).expose(flashes)[None]
 
-    at = np.sort(rng.uniform(0, 1, 2) if between else rng.uniform(-0.15, 1.15, 2).clip(0, 1))
+    # The ends of an exposure are the hardest instants, and the start is the one that the paper scores.
+    at = np.sort(rng.uniform(0, 1, 2) if between else rng.uniform(-0.4, 1.15, 2).clip(0, 1))
     order = rng.permutation(2)
     window = replace(scene, shape=(WINDOW.stop - WINDOW.start,) * 2)
     return {

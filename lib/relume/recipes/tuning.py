@@ -41,7 +41,7 @@ def tune(folder: Path) -> None:
             scores += [psnr(picture, sample.truth) for picture, sample in zip(pictures, video[WARM_UP:], strict=True)]
         return scores
 
-    _search("edi", edi_score, smoothness=[0.1, 0.2, 0.3, 0.45, 0.7], decay=[2, 6, 20])
+    _search("edi", edi_score, decay=[2, 4, 10], power=[0.5, 1, 2])
     _search(
         "cf",
         partial(filter_score, cf.Filter),

@@ -1,0 +1,115 @@
+# ---
+# jupyter:
+#   kernelspec: {display_name: Python 3, language: python, name: python3}
+# ---
+
+# %% [markdown]
+# # Does a sparse prior clean the picture?
+#
+# Suppose that a picture is a sum of a few small patterns, or *atoms*: $I = D_I\alpha$, where $D_I$ lays each atom down
+# with the weight that the code $\alpha$ gives it. The camera's model $Y = E \odot I + \varepsilon$ then becomes the
+# LASSO of the last notebook, with $A = E D_I$ (the paper's equation 8):
+#
+# $$\min_\alpha\ \tfrac12\lVert Y - E D_I\alpha\rVert^2 + \lambda\lVert\alpha\rVert_1$$
+#
+# Reducing a picture is linear, so a second dictionary with the same atoms at four times the size can share the code,
+# and $X = D_X\alpha$ is the large picture (equation 10).
+
+# %% tags=["parameters"]
+out = "../figures"
+quick = False  # a small setting, for tests
+
+# %%
+from copy import deepcopy
+from itertools import islice
+
+import matplotlib.pyplot as plt
+import numpy as np
+import relume
+import torch
+from relume import networks, plots, testsets, widgets
+from relume.events import edi
+from relume.events.physics import double_integral
+from relume.events.sparse import Dictionary
+from relume.gallery import Gallery, markdown
+from relume.metrics import psnr
+
+gallery = Gallery(out)
+dictionary = deepcopy(networks.load(Dictionary, networks.SHIPPED / "ista.safetensors", "cpu"))
+
+# %% [markdown]
+# ## The two dictionaries
+#
+# They began as noise, and were learned on training photos by descending through the solver's own steps.
+
+# %%
+pair = {
+    "D_I: 8×8 atoms": plots.mosaic(dictionary.small[:, 0]),
+    "D_X: the same, 32×32": plots.mosaic(dictionary.large[:, 0]),
+}
+gallery.figure("events/dictionaries", plots.compare(pair))
+
+# %% [markdown]
+# ## Solving it
+#
+# The solver is the one from the toy problem, with convolutions in place of the matrix. Two practical steps come first:
+# the picture's smooth part is set aside, and pixels with a huge $E$ are given less weight.
+
+# %%
+widgets.source(Dictionary.synthesise, Dictionary.analyse, Dictionary.codes)
+
+# %%
+cases = testsets.moving_photos(2 if quick else 16)
+case = cases[1]
+exposure, truth = case.exposure, case.truth[0]
+frame = torch.tensor(exposure.frame)[None, None]
+e = torch.tensor(double_integral(exposure, edi.choose_threshold(exposure), 0), dtype=torch.float32)[None, None]
+
+figure, (quality, sparsity) = plt.subplots(1, 2, figsize=(9, 3.2))
+for name, momentum in (("ISTA", False), ("FISTA", True)):
+    smooth, solver = dictionary.codes(frame, e, momentum)
+    codes = list(islice(solver, 30 if quick else 300))
+    steps = range(1, len(codes) + 1)
+    quality.semilogx(steps, [psnr(dictionary.picture(smooth, code)[0, 0].numpy(), truth) for code in codes], label=name)
+    sparsity.semilogx(steps, [100 * (code != 0).float().mean() for code in codes])
+quality.axhline(psnr(relume.recover(exposure, 0, method="edi"), truth), color="0.6", label="EDI")
+quality.set(xlabel="iterations", ylabel="PSNR (dB)")
+sparsity.set(xlabel="iterations", ylabel="entries of α in use (%)")
+quality.legend()
+gallery.figure("events/ista_convergence", figure)
+
+# %% [markdown]
+# `method="ista"` stops after 20 FISTA steps, which is what the atoms were trained for. The weight $\lambda$ trades
+# noise against detail: at zero we approach EDI again, and when it is large only the smooth part is left.
+
+
+# %%
+def solve(log_weight: float = dictionary.log_weight.item()) -> dict[str, np.ndarray]:
+    dictionary.log_weight.fill_(log_weight)
+    picture = dictionary(frame, e)[0][0, 0].numpy()
+    return {f"λ = {np.exp(log_weight):.3f}: {psnr(picture, truth):.1f} dB": picture, "truth": truth}
+
+
+widgets.explore(solve, log_weight=(-7, 1, 0.25))
+
+# %% [markdown]
+# ## Against EDI
+
+# %%
+rows, scores = [], []
+for scale in (1, 4):
+    true = case.scene.render(0, scale)[0]
+    found = {method: relume.recover(exposure, 0, method=method, scale=scale) for method in ("edi", "ista")}
+    rows.append({f"{name} ×{scale}, {psnr(each, true):.1f} dB": each for name, each in found.items()} | {"truth": true})
+gallery.figure("events/ista", plots.compare(*rows, title="Simulated events; a small RCAN enlarges EDI"))
+
+for method in ("edi", "ista"):
+    mean = np.mean([psnr(relume.recover(each.exposure, 0, method=method), each.truth[0]) for each in cases])
+    scores.append({"method": method, f"mean PSNR on {len(cases)} moving photos (dB)": f"{mean:.2f}"})
+markdown(scores)
+
+# %% [markdown]
+# ## What we learned
+#
+# A sparse prior removes lone specks and much of the noise, and one code serves two sizes. But equation 8 trusts $E$,
+# and most of the error is *in* $E$: random events, steps of $c$, a guessed threshold. To do better, learn $E$ too.

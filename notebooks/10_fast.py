@@ -1,0 +1,283 @@
+# ---
+# jupyter:
+#   kernelspec: {display_name: Python 3, language: python, name: python3}
+# ---
+
+# %% [markdown]
+# # Can it be sharper, and far quicker?
+#
+# eSL-Net spends its effort at full size, again for every frame, on learning something that we can compute: the double
+# integral. `fast`, our own method, keeps the paper's model $Y = E \odot I + \varepsilon$ exactly, and learns only what
+# that model leaves out. Here are its ideas, one at a time.
+
+# %% tags=["parameters"]
+out = "../figures"
+quick = False  # a small setting, for tests
+
+# %%
+import time
+from collections.abc import Callable
+from copy import deepcopy
+from functools import partial
+
+import matplotlib.pyplot as plt
+import numpy as np
+import relume
+import torch
+from relume import datasets, networks, plots, testsets, widgets
+from relume.events import edi, motion
+from relume.events.counts import counts_at
+from relume.events.fast_net import KNOTS, FastNet, Findings, Stage
+from relume.gallery import Gallery, markdown
+from relume.metrics import psnr
+from relume.recovery import METHODS
+from relume.testsets import INSTANTS, Case, Source
+
+gallery = Gallery(out)
+network = networks.load(FastNet, networks.SHIPPED / "fast.safetensors", "cpu")
+cases = testsets.moving_photos(2 if quick else 16)
+case = cases[-7 % len(cases)]
+exposure, truth = case.exposure, case.truth[0]
+
+
+def staged(
+    exposure: relume.Exposure, net: FastNet = network, change: Callable[[Findings], Findings] = lambda f: f
+) -> Stage:
+    counts = torch.tensor(counts_at(exposure, KNOTS))[None]
+    return net.stage(change(net.survey(torch.tensor(exposure.frame)[None, None], counts)), counts)
+
+
+def titled(pictures: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
+    return {f"{name}, {psnr(np.asarray(picture), truth):.1f} dB": picture for name, picture in pictures.items()}
+
+
+# %% [markdown]
+# ## 1. Keep the double integral, and learn its inputs
+#
+# Once an exposure, a small U-Net denoises the frame and gives every pixel its own ON and OFF thresholds. Where it takes
+# an event for noise, it lowers the threshold. The exact formula does the rest, at any instant.
+
+# %%
+stage = staged(exposure)
+learned = stage.views[0, 0]
+panels = titled(
+    {"frame": exposure.frame, "EDI": relume.recover(exposure, 0, method="edi"), "EDI, learned inputs": learned}
+)
+gallery.figure(
+    "events/fast_thresholds", plots.compare(panels | {"ON threshold, 0 to 0.5": 2 * stage.findings.thresholds[0, 1]})
+)
+
+# %% [markdown]
+# ## 2. Find the motion
+#
+# The double integral gives a rough video, and Lucas–Kanade gives a rough velocity from it in closed form. That takes
+# products of gradients, which a small network learns slowly, so it gets them as a hint.
+
+# %%
+found, true = motion.velocity(stage.findings.motion, torch.zeros(1, 1))[0, 0], case.scene.velocity(0, 1 / 4)[0]
+figure, pair = plt.subplots(1, 2, figsize=(8, 3.3))
+for axes, (name, field) in zip(pair, {"true motion": true, "found": found.numpy()}.items(), strict=True):
+    plots.show(axes, truth, name)
+    y, x = 4 * np.indices(field.shape[1:])[:, 1::3, 1::3] + 1.5
+    axes.quiver(x, y, *field[:, 1::3, 1::3], color="C4", angles="xy", scale_units="xy", scale=1)
+gallery.figure("events/fast_motion", figure)
+
+# %% [markdown]
+# ## 3. Average along it
+#
+# Each pixel's estimate is off by up to one threshold. But a point of the scene crosses many pixels, whose errors are
+# independent. So follow the point, look it up in six *views* across the exposure, and average.
+#
+# ## 4. Learn the blend
+#
+# A plain mean fails where one layer covers another. A second, very light network weighs the views pixel by pixel. It
+# also sees the frame itself far along the motion, which lets it deconvolve texture too faint to fire, and it ends with
+# one step of smoothing along edges. Only this part runs for each output frame.
+
+# %%
+widgets.source(motion.follow)
+
+# %%
+followed = motion.follow(stage.views, network.times, stage.paths, torch.zeros(1, 1))[0, 0, :-2]
+steps = {"one view": learned, "mean along the motion": followed.mean(0), "learned blend": relume.recover(exposure, 0)}
+gallery.figure("events/fast_blend", plots.compare(titled(steps) | {"truth": truth}))
+
+
+# %%
+def scrub(at: float = 0.3) -> dict[str, np.ndarray]:
+    return {"frame": exposure.frame, "fast": relume.recover(exposure, at), "truth": case.scene.render(at)[0]}
+
+
+widgets.explore(scrub, at=(0, 1, 0.01))
+
+# %% [markdown]
+# ## What each idea is worth
+#
+# Each row takes one idea out of the shipped network, without retraining. That shows how much the network leans on it;
+# one trained without the idea would win some of the loss back.
+
+
+# %%
+def knocked_out(idea: str, exposure: relume.Exposure) -> np.ndarray:
+    net, threshold = deepcopy(network), edi.choose_threshold(exposure)
+    changes = {
+        "learned thresholds": lambda f: f._replace(thresholds=0 * f.thresholds + threshold),
+        "the denoised frame": lambda f: f._replace(frames=torch.tensor(exposure.frame)[None, None]),
+        "motion": lambda f: f._replace(motion=0 * f.motion),
+    }
+    if idea == "the Lucas–Kanade hint":
+        net.hint.weight.zero_()
+    if idea == "smoothing along edges":
+        net.blend.weight[-4:], net.blend.bias[-4:] = 0, 0
+    stage, at = staged(exposure, net, changes.get(idea, lambda f: f)), torch.tensor(INSTANTS, dtype=torch.float32)[None]
+    if idea == "the learned blend":
+        return motion.follow(stage.views, net.times, stage.paths, at)[0, :, :-2].mean(1).numpy()
+    return net.draw(stage, at, torch.tensor(counts_at(exposure, INSTANTS))[None])[0][:, 0].numpy()
+
+
+def across(way: Callable[[relume.Exposure], np.ndarray], cases: list[Case]) -> np.ndarray:
+    """Mean PSNR at each of `INSTANTS`."""
+    return np.mean(
+        [[psnr(*pair, each.mask) for pair in zip(way(each.exposure), each.truth, strict=True)] for each in cases], 0
+    )
+
+
+ideas = [
+    "nothing",
+    "learned thresholds",
+    "the denoised frame",
+    "motion",
+    "the Lucas–Kanade hint",
+    "the learned blend",
+    "smoothing along edges",
+]
+rows = [{"without": idea, "PSNR (dB)": f"{across(partial(knocked_out, idea), cases).mean():.2f}"} for idea in ideas]
+gallery.table("events/ablation", rows, caption="The mean over five instants.")
+
+# %% [markdown]
+# ## Every method: across the exposure, across thresholds, against time
+#
+# `esl` is the shipped, reduced eSL-Net. CF and MR start from the frame here, with no warm-up. Times are for a 346×260
+# frame on this computer. Where the authors' checkpoint is downloaded, a second set of results includes it.
+
+# %%
+ways = {method: partial(relume.recover, method=method) for method in METHODS}
+ways["blurry frame"] = lambda exposure, at: np.stack([exposure.frame] * len(at))
+if checkpoint := not quick and datasets.download("esl-net-authors.pt"):
+    ways["authors' eSL-Net"] = partial(relume.recover, method="esl", weights=checkpoint)
+
+thresholds = [0.2, 0.5] if quick else [0.1, 0.15, 0.2, 0.3, 0.4, 0.5, 0.6]
+sweep = [testsets.moving_photos(1 if quick else 8, threshold) for threshold in thresholds]
+street, street_source = testsets.street(1 if quick else 8)
+timed = testsets.simulated_exposure((64, 64) if quick else (260, 346))
+
+
+def milliseconds(way: Callable[..., np.ndarray], frames: int) -> float:
+    laps = []
+    for _ in range(3):
+        started = time.perf_counter()
+        way(timed, np.linspace(0, 1, frames))
+        laps.append(time.perf_counter() - started)
+    return 1000 * min(laps) / frames
+
+
+results = {
+    name: {
+        "photos": across(partial(way, at=INSTANTS), cases),
+        "street": across(partial(way, at=INSTANTS), street),
+        "thresholds": [np.mean([psnr(way(each.exposure, [0])[0], each.truth[0]) for each in group]) for group in sweep],
+        "ms": milliseconds(way, 1),
+    }
+    for name, way in ways.items()
+}
+
+
+# %%
+def report(results: dict[str, dict], restricted: bool) -> None:
+    figure, (instant, threshold, speed) = plt.subplots(1, 3, figsize=(13, 3.8))
+    for name, result in results.items():
+        (line,) = instant.plot(INSTANTS, result["photos"], ".-", label=name)
+        threshold.plot(thresholds, result["thresholds"], ".-")
+        if name != "blurry frame":
+            speed.semilogx(result["ms"], result["photos"].mean(), "o", color=line.get_color())
+    instant.set(xlabel="instant in the exposure", ylabel="PSNR (dB)")
+    threshold.set(xlabel="the camera's threshold", ylabel="PSNR at the start (dB)")
+    speed.set(xlabel="milliseconds for one frame", ylabel="mean PSNR (dB)")
+    figure.legend(loc="outside right center")
+    figure.suptitle(f"{testsets.PHOTOS.title}; esl is a reduced eSL-Net")
+    gallery.figure("events/methods", figure, Source(testsets.PHOTOS.title, restricted))
+
+    rows = [
+        {"method": name}
+        | {f"{key}: start / video": f"{result[key][0]:.1f} / {result[key].mean():.1f}" for key in ("photos", "street")}
+        for name, result in sorted(results.items(), key=lambda item: item[1]["photos"].mean())
+    ]
+    source = Source(f"{testsets.PHOTOS.title}; {street_source.title}", restricted, street_source.stand_in)
+    gallery.table(
+        "events/headline", rows, source, "PSNR in dB; street is scored where things move. esl is a reduced eSL-Net."
+    )
+
+
+report({name: result for name, result in results.items() if not name.startswith("authors")}, restricted=False)
+if checkpoint:
+    report(results, restricted=True)
+
+# %% [markdown]
+# ## Real pictures
+#
+# `fast` was trained only on simulated cameras, each with its own random faults. First, the README's picture.
+
+# %%
+real, box = street[len(street) // 2], (0.33, 0.62, 0.3)
+rows = []
+for each, label, cut in (
+    (case, "simulated", lambda picture: picture),
+    (real, street_source.title.split(":")[0], partial(plots.crop, box=box, aspect=4 / 3)),
+):
+    events = plots.event_picture(each.exposure.events, each.exposure.frame.shape)
+    row = {
+        f"{label}: frame": each.exposure.frame,
+        "events": events,
+        "recovered": relume.recover(each.exposure, 0),
+        "truth": each.truth[0],
+    }
+    rows.append({name: cut(picture) for name, picture in row.items()})
+gallery.figure("events/headline", plots.compare(*rows), street_source)
+
+# %% [markdown]
+# Then enlarged crops of truly blurry recordings, where they are downloaded. Both are dark, so white is set lower.
+
+# %%
+crops = {"cups": (3, 0.6, [(0.02, 0.4, 0.45), (0.47, 0.22, 0.45)]), "cradle.aedat4": (6, 0.4, [(0.3, 0.3, 0.55)])}
+for name, (index, white, boxes) in crops.items():
+    if checkpoint and datasets.download(name):
+        recording, source = testsets.real_recording(name)
+        shot = recording[index]
+        pictures = {"frame": shot.frame, "authors' eSL-Net at 0": ways["authors' eSL-Net"](shot, 0)}
+        pictures |= {f"fast at {at}": relume.recover(shot, at) for at in (0, 0.5, 1)}
+        rows = [{title: plots.crop(picture, box) for title, picture in pictures.items()} for box in boxes]
+        gallery.figure(
+            f"events/crops_{name.split('.')[0]}", plots.compare(*rows, title=source.title, white=white), source
+        )
+
+# %% [markdown]
+# A video should not flicker. Two measures, in grey levels: how far each frame lies from the mean of its neighbours, and
+# how far the whole picture's brightness jumps from the end of one exposure to the start of the next.
+
+# %%
+recording, source = testsets.real_recording("cups")
+rows = []
+for method in ("edi", "esl", "fast"):
+    videos = [
+        255 * relume.recover(each, np.linspace(0, 1, 21), method=method) for each in recording[: 2 if quick else 4]
+    ]
+    flicker = np.mean([np.abs(np.diff(video, 2, axis=0)).mean() / 2 for video in videos])
+    jump = np.mean([abs(one[-1].mean() - other[0].mean()) for one, other in zip(videos, videos[1:], strict=False)])
+    rows.append({source.title: method, "flicker": f"{flicker:.2f}", "jump in brightness": f"{jump:.2f}"})
+markdown(rows)
+
+# %% [markdown]
+# ## What we learned
+#
+# Compute what the physics gives, and learn the rest. The double integral makes every instant available, motion turns
+# one noisy estimate into several independent ones, and doing the heavy part once an exposure makes video cheap.

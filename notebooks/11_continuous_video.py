@@ -1,0 +1,99 @@
+# ---
+# jupyter:
+#   kernelspec: {display_name: Python 3, language: python, name: python3}
+# ---
+
+# %% [markdown]
+# # What about the time between frames?
+#
+# The shutter is often closed for most of the time, but events never stop. In a gap there is no blur to undo. There is a
+# sharp picture at each end instead: the last instant of one exposure, and the first of the next.
+#
+# To test this we need the truth inside a gap. So take a recording with sharp frames, and hide every other one.
+
+# %% tags=["parameters"]
+out = "../figures"
+quick = False  # a small setting, for tests
+
+# %%
+from dataclasses import replace
+
+import numpy as np
+import relume
+from relume import plots, testsets
+from relume.events.calibration import thresholds
+from relume.events.physics import log_change
+from relume.events.synthesis import interpolate
+from relume.gallery import Gallery
+from relume.metrics import psnr
+
+gallery = Gallery(out)
+full, source = testsets.real_recording("street.aedat4", length=9)
+count = 3 if quick else len(full)
+frames = np.stack([full.frames[index] for index in range(count)])
+kept = replace(full, frames=frames[::2], exposures=full.exposures[:count:2])
+
+# %% [markdown]
+# ## Three plain ways, and ours
+#
+# *Blending* averages the two frames. *Integration* carries each to the middle by its events, and averages those.
+# *Optical flow* moves both frames, and ignores the events.
+#
+# `relume.stream` uses both clues. It runs the network of the last notebook, retrained for gaps: its views are the
+# integration from both sides, and it averages them along the motion that it finds.
+
+# %%
+threshold = np.mean(thresholds(full) or 0.25)
+first_middle = np.diff(kept.exposures[0]).item() / 2e6
+streamed = [frame for _, frame in relume.stream(kept, fps=1e6 / full.period, start=first_middle)][1::2]
+
+
+def fill(gap: int) -> dict[str, np.ndarray]:
+    before, after = kept[gap], kept[gap + 1]
+    between = relume.Exposure(before.frame, kept.events_between(before.end, after.begin), before.end, after.begin)
+    half, whole = log_change(between, threshold, [0.5, 1])
+    return {
+        "blending": (before.frame + after.frame) / 2,
+        "integration": (before.frame * np.exp(half) + after.frame * np.exp(half - whole)) / 2,
+        "optical flow": interpolate(before.frame, after.frame, [0.5])[0],
+        "relume.stream": streamed[gap],
+    }
+
+
+filled, hidden = [fill(gap) for gap in range(len(kept) - 1)], frames[1::2]
+masks = [testsets.moving(frames[2 * gap : 2 * gap + 3]) for gap in range(len(filled))]
+rows = [
+    {
+        "way": name,
+        "PSNR (dB)": f"{np.mean([psnr(each[name], hidden[gap], masks[gap]) for gap, each in enumerate(filled)]):.2f}",
+    }
+    for name in filled[0]
+]
+gallery.table("events/between", rows, source, "Every other frame is hidden, and scored where things move.")
+
+# %%
+gap = len(filled) // 2
+crops = {
+    name: plots.crop(picture, (0.38, 0.68, 0.2), 4 / 3)
+    for name, picture in (filled[gap] | {"hidden frame": hidden[gap]}).items()
+}
+gallery.figure("events/between", plots.compare(crops, title=source.title), source)
+
+# %% [markdown]
+# ## Slow motion
+#
+# With all the frames back in, ask for eight times the camera's rate.
+
+# %%
+times, sharp = zip(
+    *relume.stream(full, fps=8e6 / full.period, stop=(1 if quick else 5) * full.period / 1e6), strict=True
+)
+held = [full.frames[index] for index in np.searchsorted(full.exposures[:, 0], times, "right") - 1]
+panels = {"the camera's frames": held, "eight times the rate": sharp}
+panels = {name: [plots.crop(picture, (0.3, 0.5, 0.45), 4 / 3) for picture in video] for name, video in panels.items()}
+gallery.animation("events/slow_motion", panels, source, width=240)
+
+# %% [markdown]
+# ## What we learned
+#
+# Frames give a moving thing its look, and events give its path. With both, the video needs no frame rate of its own.
