@@ -4,7 +4,10 @@ Events follow ESIM (Rebecq et al. 2018): log intensity runs linearly between sub
 has moved one threshold from that pixel's reference level.
 """
 
+import os
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import partial
 
 import numba
 import numpy as np
@@ -15,6 +18,7 @@ from relume.recording import Events, Exposure
 PAPER_DURATION = 16_667  # µs spanned by the paper's 17 sub-frames at 960 fps
 _LEAST_THRESHOLD = 0.01  # keeps an unlucky draw from firing without end
 _ADDRESS_BITS = 25  # an event is packed as time, 24 bits of pixel and one of polarity, so that one sort orders all
+_BAND = 2**13  # pixels simulated together: few enough for the cache, and fixed, so that cores do not change the result
 
 Seed = int | np.random.Generator
 
@@ -56,14 +60,16 @@ class Camera:
     """A sensor that was switched on in front of `first`, at `time` µs, and remembers what it has seen since."""
 
     def __init__(self, first: np.ndarray, sensor: Sensor, time: int = 0, seed: Seed = 0) -> None:
+        if 2 * first.size > 2**_ADDRESS_BITS:
+            raise ValueError(f"frames of size {first.shape} are over the limit of 4096×4096 pixels")
         self.sensor, self.shape, self.time = sensor, first.shape, time
         self.rng = np.random.default_rng(seed)
         self.level = np.log(first.ravel() + sensor.dark_floor, dtype=np.float32)
-        spread = np.exp(sensor.mismatch * self.rng.standard_normal((2, first.size), np.float32))
-        self.thresholds = spread * np.array([[sensor.threshold * sensor.skew], [sensor.threshold]], np.float32)
+        spread = np.exp(sensor.mismatch * self.rng.standard_normal((first.size, 2), np.float32))
+        self.thresholds = spread * np.array([sensor.threshold * sensor.skew, sensor.threshold], np.float32)
         self.reference = self.level.copy()
-        self.next_steps = self.thresholds + sensor.threshold_noise * self.rng.standard_normal(first.size, np.float32)
-        self.next_steps.clip(_LEAST_THRESHOLD, out=self.next_steps)
+        errors = sensor.threshold_noise * self.rng.standard_normal((first.size, 1), np.float32)
+        self.next_steps = np.maximum(self.thresholds + errors, _LEAST_THRESHOLD)
         self.last_fired = np.full(first.size, -np.inf)
         self.column_gains = 1 + sensor.column_noise * self.rng.standard_normal(first.shape[1], np.float32)
         self.hot = self.rng.choice(first.size, self.rng.binomial(first.size, sensor.hot_pixels), replace=False)
@@ -74,11 +80,13 @@ class Camera:
         clock = np.append(start, times).astype(np.float64) - start
         if len(clock) != len(frames) + 1 or frames.shape[1:] != self.shape or (np.diff(clock) <= 0).any():
             raise ValueError(f"each frame must be of size {self.shape} and have one time, later than the last")
-        levels = self._levels(frames.reshape(len(frames), -1), np.diff(clock))
-        state = self.reference, self.next_steps, self.last_fired
-        packed = _fire(levels, clock, self.thresholds, *state, sensor.threshold_noise, sensor.refractory, self.rng)
+        bands = [slice(first, first + _BAND) for first in range(0, len(self.level), _BAND)]
+        fire = partial(self._fire_band, frames.reshape(len(frames), -1), clock)
+        with ThreadPoolExecutor(os.cpu_count()) as pool:
+            parts = (pool.map if len(bands) > 1 else map)(fire, bands, self.rng.spawn(len(bands)))
+            packed = np.concatenate(list(parts))
         span = round(clock[-1])
-        self.level, self.time = levels[-1].copy(), start + span
+        self.time = start + span
         self.last_fired -= span
 
         if sensor.lost:
@@ -86,9 +94,10 @@ class Camera:
         if sensor.jitter:
             error = self.rng.normal(0, sensor.jitter, len(packed)).round().astype(np.int64)
             packed += error << _ADDRESS_BITS
-        packed = np.concatenate([packed, self._false_events(len(packed), span)])
+        if len(false := self._false_events(len(packed), span)):
+            packed = np.concatenate([packed, false])
         packed.sort()
-        return _unpack(packed, start, self.shape[1])
+        return Events(*_unpack(packed, start, self.shape[1]))
 
     def expose(self, frames: np.ndarray) -> np.ndarray:
         """The 8-bit frame, in 0..1, that gathers the light of `frames`: the paper's equation 3, with noise."""
@@ -96,16 +105,18 @@ class Camera:
         frame += self.sensor.frame_noise * self.rng.standard_normal(self.shape, np.float32)
         return (np.round(frame.clip(0, 1) * 255) / 255).astype(np.float32)
 
-    def _levels(self, frames: np.ndarray, gaps: np.ndarray) -> np.ndarray:
-        """Log intensity as the pixels feel it, from the last sub-frame seen through the new ones."""
+    def _fire_band(self, frames: np.ndarray, clock: np.ndarray, band: slice, rng: np.random.Generator) -> np.ndarray:
+        sensor, frames = self.sensor, frames[:, band]
         levels = np.empty((len(frames) + 1, frames.shape[1]), np.float32)
-        levels[0] = self.level
-        np.log(np.add(frames, self.sensor.dark_floor, out=levels[1:]), out=levels[1:])
-        if self.sensor.latency:
-            for index, (frame, gap) in enumerate(zip(frames, gaps.tolist(), strict=True)):
-                lag = self.sensor.latency / (0.1 + 0.9 * frame)
+        levels[0] = self.level[band]
+        np.log(np.add(frames, sensor.dark_floor, out=levels[1:]), out=levels[1:])
+        if sensor.latency:
+            for index, (frame, gap) in enumerate(zip(frames, np.diff(clock).tolist(), strict=True)):
+                lag = sensor.latency / (0.1 + 0.9 * frame)
                 levels[index + 1] += (levels[index] - levels[index + 1]) * lag / (lag + gap)
-        return levels
+        self.level[band] = levels[-1]
+        state = (each[band] for each in (self.thresholds, self.reference, self.next_steps, self.last_fired))
+        return _fire(levels, clock, band.start, *state, float(sensor.threshold_noise), float(sensor.refractory), rng)
 
     def _false_events(self, true_count: int, span: int) -> np.ndarray:
         sensor, rng, pixels = self.sensor, self.rng, len(self.level)
@@ -134,10 +145,11 @@ def simulate(
     return Exposure(camera.expose(frames[lead:]), events.between(0, duration), 0, duration)
 
 
-@numba.njit(cache=True)
+@numba.njit(cache=True, nogil=True, error_model="numpy")
 def _fire(
     levels: np.ndarray,
     clock: np.ndarray,
+    first_pixel: int,
     thresholds: np.ndarray,
     reference: np.ndarray,
     next_steps: np.ndarray,
@@ -146,31 +158,54 @@ def _fire(
     refractory: float,
     rng: np.random.Generator,
 ) -> np.ndarray:
-    """Packed events, unsorted. Row 0 of `thresholds` and `next_steps` is OFF and row 1 is ON."""
-    packed = []
+    """Packed events, unsorted. Column 0 of `thresholds` and `next_steps` is OFF and column 1 is ON."""
+    rounds = []
     for index in range(1, len(levels)):
         before, after = levels[index - 1], levels[index]
-        for pixel in range(len(after)):
-            while not -next_steps[0, pixel] < after[pixel] - reference[pixel] < next_steps[1, pixel]:
-                on = int(after[pixel] > reference[pixel])
-                reference[pixel] += (2 * on - 1) * next_steps[on, pixel]
-                change = after[pixel] - before[pixel]
-                share = min(max((reference[pixel] - before[pixel]) / change, 0.0), 1.0) if change else 0.0
-                time = clock[index - 1] + share * (clock[index] - clock[index - 1])
+        # Pixels fire in rounds, one event each, because a loop for each pixel would mispredict at nearly every event.
+        waiting = _due(np.arange(len(after), dtype=np.uint32), after, reference, next_steps)
+        while len(waiting):
+            packed, count = np.empty(len(waiting), np.int64), 0
+            for pixel in waiting:
+                on = np.int64(after[pixel] > reference[pixel])
+                reference[pixel] += np.float32(2 * on - 1) * next_steps[pixel, on]
+                share = (reference[pixel] - before[pixel]) / (after[pixel] - before[pixel] + np.float32(1e-20))
+                time = clock[index - 1] + min(max(share, 0), 1) * (clock[index] - clock[index - 1])
                 if time - last_fired[pixel] >= refractory:  # a lost event has still moved the reference
                     last_fired[pixel] = time
-                    packed.append(round(time) << _ADDRESS_BITS | pixel << 1 | on)
+                    packed[count] = int(time + 0.5) << _ADDRESS_BITS | (first_pixel + pixel) << 1 | on
+                    count += 1
                 if noise:
                     error = noise * rng.standard_normal()
                     for side in range(2):
-                        next_steps[side, pixel] = max(thresholds[side, pixel] + error, _LEAST_THRESHOLD)
-    return np.array(packed, np.int64)
+                        next_steps[pixel, side] = max(thresholds[pixel, side] + error, _LEAST_THRESHOLD)
+            rounds.append(packed[:count])
+            waiting = _due(waiting, after, reference, next_steps)
+    events, count = np.empty(sum([len(part) for part in rounds]), np.int64), 0
+    for part in rounds:
+        for event in part:
+            events[count] = event
+            count += 1
+    return events
 
 
-def _unpack(packed: np.ndarray, start: int, width: int) -> Events:
-    address = packed.astype(np.uint32) & (2**_ADDRESS_BITS - 1)
-    pixel = address >> 1
-    y = pixel // width
-    x = pixel - y * width
-    t = (packed >> _ADDRESS_BITS) + start
-    return Events(t, x.astype(np.uint16), y.astype(np.uint16), address.astype(np.uint8) & 1)
+@numba.njit(inline="always")
+def _due(pixels: np.ndarray, level: np.ndarray, reference: np.ndarray, next_steps: np.ndarray) -> np.ndarray:
+    """Those of `pixels` that are a step or more from their reference, moved to the front of that array."""
+    count = 0
+    for pixel in pixels:
+        pixels[count], distance = pixel, level[pixel] - reference[pixel]
+        count += (distance <= -next_steps[pixel, 0]) | (distance >= next_steps[pixel, 1])
+    return pixels[:count]
+
+
+@numba.njit(cache=True, nogil=True)
+def _unpack(packed: np.ndarray, start: int, width: int) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+    """t, x, y and p. The times take the place of `packed`."""
+    x, y, p = np.empty(len(packed), np.uint16), np.empty(len(packed), np.uint16), np.empty(len(packed), np.uint8)
+    for index in range(len(packed)):
+        pixel = (packed[index] & (2**_ADDRESS_BITS - 1)) >> 1
+        row = int((pixel + 0.5) * (1 / width))  # far quicker than a division of integers
+        x[index], y[index], p[index] = pixel - row * width, row, packed[index] & 1
+        packed[index] = (packed[index] >> _ADDRESS_BITS) + start
+    return packed, x, y, p

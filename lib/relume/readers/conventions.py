@@ -82,8 +82,11 @@ def microseconds(times: np.ndarray, unit: str) -> np.ndarray:
     return (times + 500) // 1000 if unit == "ns" else times * (NANOSECONDS[unit] // 1000)
 
 
-def frame_unit(exposures: np.ndarray) -> str:
-    """The unit of N×2 frame times, from the year that they imply or else from the frame rate."""
+def frame_unit(exposures: np.ndarray, shortest: int) -> str:
+    """The unit of N×2 frame times, from the year that they imply or else from the frame rate.
+
+    Whole numbers that go up by less than `shortest` are not believed to be microseconds.
+    """
     latest = np.abs(exposures).max()
     pace = np.median(np.diff(exposures[:, 0])) if len(exposures) > 1 else np.ptp(exposures)
     fractional = exposures.dtype.kind == "f"
@@ -93,7 +96,7 @@ def frame_unit(exposures: np.ndarray) -> str:
             return unit
     if fractional and pace < 2:
         return "s"
-    if 200 <= pace < 4e6:
+    if shortest <= pace < 4e6 or pace == 0:
         return "us"
     if pace >= 4e6:
         return "ns"

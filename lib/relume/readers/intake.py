@@ -17,10 +17,13 @@ _MOST_OVERLAP = 64  # chunks that cover one instant; more would make each look-u
 
 
 class Intake:
-    """Collects one recording. `unit` is the unit of its times, for a format that fixes it."""
+    """Collects one recording. `unit` is the unit of its times, for a format that fixes it.
 
-    def __init__(self, options: Options, unit: str | None = None) -> None:
-        self.options, self.unit = options, unit or options.time_unit
+    Otherwise, frames less than `shortest` µs apart are too quick to be believed.
+    """
+
+    def __init__(self, options: Options, unit: str | None = None, shortest: int = 200) -> None:
+        self.options, self.unit, self._shortest = options, unit or options.time_unit, shortest
         self.notes: list[str] = []
         self._sensor: tuple[int, int] | None = None
         self._cut = False
@@ -144,7 +147,7 @@ class Intake:
             raise ValueError("an exposure ends before it begins")
         if (np.diff(times[:, 0]) == 0).any():
             raise ValueError("two frames have the same time: the times are missing, or have lost their precision")
-        unit = self.unit or conventions.frame_unit(times)
+        unit = self.unit or conventions.frame_unit(times, self._shortest)
         exposures = microseconds(times, unit)
         if self.options.exposure_ms:
             length = round(self.options.exposure_ms * 1000)

@@ -16,7 +16,7 @@ from relume.recording import Recording
 
 def read(path: Path, options: Options) -> Recording:
     """One file, or a folder of numbered ones as `relume simulate` writes for each video."""
-    intake = Intake(options)
+    intake = Intake(options, shortest=10)  # the format asks for microseconds, so only frame numbers are in doubt
     if path.is_file():
         _add(path, intake, section=False)
     else:
