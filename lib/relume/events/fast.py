@@ -24,12 +24,21 @@ def recover(exposure: Exposure, at: np.ndarray, scale: int, weights: Weights, de
 
 def between(gap: Exposure, last: np.ndarray, at: np.ndarray, scale: int, device: Device) -> Iterator[np.ndarray]:
     """Pictures from a time when the shutter was closed: `gap.frame` is sharp at its start, and `last` at its end."""
+    from relume.events.flow import moved_frames  # OpenCV is slow to import, and only gaps need it
+
     network = networks.load(FastNet, networks.SHIPPED / "between.safetensors", device)
-    return run(network, np.stack([gap.frame, last]), gap, at, scale)
+    return run(network, np.stack([gap.frame, last]), gap, at, scale, moved_frames(gap.frame, last, at))
 
 
 @torch.inference_mode()
-def run(network: FastNet, frames: np.ndarray, exposure: Exposure, at: np.ndarray, scale: int) -> Iterator[np.ndarray]:
+def run(
+    network: FastNet,
+    frames: np.ndarray,
+    exposure: Exposure,
+    at: np.ndarray,
+    scale: int,
+    moved: Iterator[np.ndarray] | None = None,
+) -> Iterator[np.ndarray]:
     """One picture for each of the ascending instants `at`."""
     device, (height, width) = network.times.device, exposure.frame.shape
 
@@ -42,8 +51,9 @@ def run(network: FastNet, frames: np.ndarray, exposure: Exposure, at: np.ndarray
     running = running_counts(exposure, at)
     together = 1 if device.type == "cpu" else max(_GPU_PIXELS // exposure.frame.size, 1)
     for instants in torch.tensor(at, dtype=torch.float32, device=device).split(together):
-        counts = padded(np.stack([next(running).copy() for _ in instants]))
-        sharp, features = network.draw(stage, instants[None], counts[None])
+        counts = padded(np.stack([next(running).copy() for _ in instants]))[None]
+        frames_now = None if moved is None else padded(np.stack([next(moved) for _ in instants]))[None]
+        sharp, features = network.draw(stage, instants[None], counts, frames_now)
         if scale > 1:
             sharp = network.enlarge(sharp, features)
         yield from sharp[:, 0, : height * scale, : width * scale].cpu().numpy()

@@ -49,7 +49,7 @@ class FastNet(nn.Module):
         super().__init__()
         self.between, self.config = between, {"between": between}
         # The last two views are the frames themselves. A blurry one, read far along the motion, helps to deconvolve
-        # texture that was too faint to fire.
+        # texture that was too faint to fire; sharp ones come already moved, by optical flow.
         self.times: Tensor
         times = [*KNOTS[::2], *((0, 1) if between else (-0.4, 1.4))]
         self.register_buffer("times", torch.tensor(times, dtype=torch.float32), persistent=False)
@@ -99,16 +99,21 @@ class FastNet(nn.Module):
         """Turn the findings into pictures across the exposure, by the double integral."""
         gains = _gains(counts, findings.thresholds)
         anchors = self._anchors(findings.frames, gains)
-        integrated = self._integrate(anchors, gains[:, ::2], self.times[:-2])
-        views = torch.cat([integrated, (findings.frames + _FLOOR).expand(-1, 2, -1, -1)], 1)
+        views = self._integrate(anchors, gains[:, ::2], self.times[:-2])
+        if not self.between:
+            views = torch.cat([views, *[findings.frames + _FLOOR] * 2], 1)
         return Stage(findings, anchors, views, motion.trajectories(findings.motion, views.shape[-2:]))
 
-    def draw(self, stage: Stage, at: Tensor, counts: Tensor) -> tuple[Tensor, Tensor]:
-        """The second stage: pictures and features for the B×N instants `at`, with their B×N×2×H×W `counts`."""
+    def draw(self, stage: Stage, at: Tensor, counts: Tensor, moved: Tensor | None = None) -> tuple[Tensor, Tensor]:
+        """The second stage: pictures and features for the B×N instants `at`, with their B×N×2×H×W `counts`.
+
+        Between two frames, `moved` is B×N×2×H×W too: both frames, carried to each instant by optical flow.
+        """
         findings = stage.findings
         with torch.autocast(at.device.type, enabled=False):
             now = self._integrate(stage.anchors, _gains(counts, findings.thresholds), at)[:, :, None]
-            changes = motion.follow(stage.views, self.times, stage.paths, at).sub_(now).flatten(0, 1)
+            seen = motion.follow(stage.views, self.times[: stage.views.shape[1]], stage.paths, at)
+            changes = (seen if moved is None else torch.cat([seen, moved + _FLOOR], 2)).sub_(now).flatten(0, 1)
             nearness = (1 - 4 * (self.times - at.view(-1, 1)).abs()).relu()
             bias, usual_weights = self.clock(nearness[..., None, None]).split([_WIDTH, _VIEWS], 1)
         planes = [8 * changes, _centred(now).flatten(0, 1), 6 * (findings.frames[:, None, :1] - now).flatten(0, 1)]
@@ -129,13 +134,19 @@ class FastNet(nn.Module):
         return functional.pixel_shuffle(torch.add(detail, smooth, alpha=10), 8).mul_(0.1)
 
     def forward(
-        self, frames: Tensor, knot_counts: Tensor, at: Tensor, counts: Tensor, window: slice
+        self,
+        frames: Tensor,
+        knot_counts: Tensor,
+        at: Tensor,
+        counts: Tensor,
+        window: slice,
+        moved: Tensor | None = None,
     ) -> tuple[Tensor, ...]:
         """For training: pictures, motion, and a square `window` of each example's first picture enlarged."""
         findings = self.survey(frames, knot_counts)
         with torch.autocast(at.device.type, enabled=False):
             stage = self.stage(findings, knot_counts)
-        sharp, features = self.draw(stage, at, counts)
+        sharp, features = self.draw(stage, at, counts, moved)
         firsts, half = slice(None, None, at.shape[1]), slice(window.start // 2, window.stop // 2)
         large = self.enlarge(sharp[firsts, :, window, window], features[firsts, :, half, half])
         return sharp.view(*at.shape, *frames.shape[-2:]), findings.motion, large

@@ -4,10 +4,10 @@ from collections import deque
 from collections.abc import Iterable, Iterator
 from itertools import pairwise
 
-import cv2
 import numpy as np
 from PIL import Image
 
+from relume.events.flow import interpolate
 from relume.events.sample import Sample
 from relume.events.simulator import Camera, Seed, Sensor
 from relume.recording import Events, Exposure, Recording
@@ -16,31 +16,12 @@ SCALE = 4
 UPSAMPLING = 8  # sub-frames for each frame, so that an exposure over two intervals averages 17
 PAPER_FPS = 120.0
 WARM_UP = 15  # samples at the start of a video that the paper does not score, while CF and MR settle
-_LEAST_SIDE = 16  # that optical flow needs
 
 
 def reduce(picture: np.ndarray) -> np.ndarray:
     """A quarter of the size, bicubic with antialiasing."""
     size = picture.shape[1] // SCALE, picture.shape[0] // SCALE
     return np.asarray(Image.fromarray(picture).resize(size, Image.Resampling.BICUBIC)).clip(0, 1)
-
-
-def interpolate(first: np.ndarray, second: np.ndarray, at: Iterable[float]) -> np.ndarray:
-    """Frames between two, by optical flow both ways. The paper uses a network, SepConv, for this."""
-    finder = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_MEDIUM)
-    finder.setFinestScale(0)
-    a, b = ((frame * 255).round().astype(np.uint8) for frame in (first, second))
-    forward, backward = finder.calc(a, b, None), finder.calc(b, a, None)  # type: ignore[call-overload]
-    places = np.dstack([*np.indices(first.shape, np.float32)[::-1]])
-
-    def moved(frame: np.ndarray, flow: np.ndarray) -> np.ndarray:
-        return cv2.remap(frame, places + flow, None, cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE)  # type: ignore[call-overload]
-
-    between = []
-    for t in map(float, at):
-        velocity = (1 - t) * forward - t * backward
-        between.append((1 - t) * moved(first, -t * velocity) + t * moved(second, (1 - t) * velocity))
-    return np.stack(between).clip(0, 1)
 
 
 def samples(
@@ -74,9 +55,7 @@ def as_recording(exposures: Iterable[Exposure]) -> Recording:
 def _both_sizes(frames: Iterable[np.ndarray]) -> Iterator[tuple[np.ndarray, np.ndarray]]:
     size = None
     for frame in frames:
-        if frame.shape != (size := size or frame.shape) or min(size) < SCALE * _LEAST_SIDE:
-            raise ValueError(
-                f"frames must all be one size, at least {SCALE * _LEAST_SIDE} a side, but one is {frame.shape}"
-            )
+        if frame.shape != (size := size or frame.shape) or min(size) < SCALE:
+            raise ValueError(f"frames must all be one size, at least {SCALE} a side, but one is {frame.shape}")
         large = np.asarray(frame[: size[0] // SCALE * SCALE, : size[1] // SCALE * SCALE], np.float32)
         yield large, reduce(large)

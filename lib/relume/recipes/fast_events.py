@@ -22,7 +22,7 @@ WINDOW = slice(20, 60)  # the part of a patch on which ×4 is taught
 def example(photos: Sequence[Photo], rng: np.random.Generator, between: bool = False) -> dict[str, np.ndarray]:
     """One exposure with the truth at two instants. Half come from a clean sensor, half from a faulty one."""
     faulty = rng.random() < (0.8 if between else 0.45)
-    scene, sensor, exposure = random_shot(photos, rng, SIZE, faulty, warm=between)
+    scene, sensor, exposure = random_shot(photos, rng, SIZE, faulty, gap=between)
     frames = exposure.frame[None]
     if between:
         frames = scene.render([0, 1])
@@ -37,7 +37,7 @@ def example(photos: Sequence[Photo], rng: np.random.Generator, between: bool = F
     at = np.sort(rng.uniform(0, 1, 2) if between else rng.uniform(-0.4, 1.15, 2).clip(0, 1))
     order = rng.permutation(2)
     window = replace(scene, shape=(WINDOW.stop - WINDOW.start,) * 2)
-    return {
+    parts = {
         "frames": frames,
         "knot_counts": counts_at(exposure, KNOTS),
         "at": at[order].astype(np.float32),
@@ -46,11 +46,18 @@ def example(photos: Sequence[Photo], rng: np.random.Generator, between: bool = F
         "velocity": scene.velocity(at[order], 1 / 4),
         "large": window.render(at[order[0]], 4).clip(0, 1),
     }
+    if between:
+        from relume.events.flow import moved_frames  # the other recipes run without OpenCV
+
+        parts["moved"] = np.stack(list(moved_frames(frames[0], frames[1], at[order])))
+    return parts
 
 
 def loss(network: nn.Module, batch: Batch) -> Tensor:
     """Mostly the mean PSNR, negated; the true velocity guides the motion, which the pictures alone teach slowly."""
-    sharp, found, large = network(batch["frames"], batch["knot_counts"], batch["at"], batch["counts"], WINDOW)
+    sharp, found, large = network(
+        batch["frames"], batch["knot_counts"], batch["at"], batch["counts"], WINDOW, batch.get("moved")
+    )
     miss = ((motion.velocity(found, batch["at"]) - batch["velocity"]).square().sum(2) + 0.05).sqrt().mean((2, 3))
     inner = ..., slice(8, -8), slice(8, -8)  # the window's rim lacks its surroundings
     return (

@@ -13,20 +13,23 @@ _HERTZ = 1e6 / PAPER_DURATION  # once an exposure
 
 
 def random_shot(
-    photos: Sequence[Photo], rng: np.random.Generator, size: int, faulty: bool, warm: bool = False
+    photos: Sequence[Photo], rng: np.random.Generator, size: int, faulty: bool, gap: bool = False
 ) -> tuple[Scene, Sensor, Exposure]:
     """A square scene, a camera like the paper's or a `faulty` one, and what it saw.
 
-    A camera that is `warm` or faulty was running before the shutter opened; so are a quarter of the others.
+    For a `gap` between two frames, the scene is steadier and sharper. A faulty camera, or one in a gap, was already
+    running at the start; so are a quarter of the others.
     """
-    scene, pace = _scene(photos, rng, size, wild=faulty)
+    scene, pace = _scene(photos, rng, size, wild=faulty, steady=gap)
     sensor = _faulty_sensor(rng) if faulty else _clean_sensor(rng)
     steps = max(16, int(pace * 4 / 3) + 2)
-    lead = steps // 3 if faulty or warm or rng.random() < 0.25 else 0
+    lead = steps // 3 if faulty or gap or rng.random() < 0.25 else 0
     return scene, sensor, simulate(scene.render(np.arange(-lead, steps + 1) / steps), sensor, lead=lead, seed=rng)
 
 
-def _scene(photos: Sequence[Photo], rng: np.random.Generator, size: int, wild: bool) -> tuple[Scene, float]:
+def _scene(
+    photos: Sequence[Photo], rng: np.random.Generator, size: int, wild: bool, steady: bool
+) -> tuple[Scene, float]:
     """A scene and its top speed. A `wild` one is faster and softer, and runs from dim to overexposed."""
     pace = _log_uniform(rng, 4, 32) if wild else _log_uniform(rng, 3, 18)
     speeds = pace * rng.uniform(0.4, 1.1, 1 + rng.choice(4, p=[0.15, 0.4, 0.25, 0.2]))
@@ -36,6 +39,8 @@ def _scene(photos: Sequence[Photo], rng: np.random.Generator, size: int, wild: b
     gains = [light * _log_uniform(rng, 0.25, 2.2) if wild else light for _ in speeds]
     zoom = rng.uniform(2, 4.2) if wild else rng.uniform(3.6, 4.4)
     wobble = _log_uniform(rng, 0.03, 0.35)
+    if steady and rng.random() < 0.7:
+        speeds, zoom, wobble = 0.6 * speeds, rng.uniform(3.5, 6), wobble / 4
     scene = random_scene(photos, (size, size), speeds.tolist(), rng, zoom=zoom, wobble=wobble, gains=gains)
     layers = [replace(layer, placement=layer.placement @ _random_turn(rng)) for layer in scene.layers]
     return replace(scene, layers=layers), speeds.max()
