@@ -9,7 +9,7 @@ BIN := $(VENV)/bin
 READY := $(VENV)/.relume-ready
 NOTEBOOKS := $(patsubst notebooks/%.py,%.ipynb,$(sort $(wildcard notebooks/*.py)))
 LIBRARY := $(shell find lib -name '*.py' -o -name '*.safetensors')
-LAB := build/lab
+VIEWERS := build/lab/@jupyterlab/docmanager-extension
 NETWORKS := fast between esl-x1 esl-x4 ista rcan
 ifdef RELUME_DATA
 override RELUME_DATA := $(shell mkdir -p "$(RELUME_DATA)" && cd "$(RELUME_DATA)" && pwd)
@@ -40,9 +40,9 @@ lint: $(READY) ## ruff and mypy
 	$(BIN)/mypy
 
 lab: $(READY) ## open the notebooks in JupyterLab
-	$(BIN)/jupytext-config --settings-file $(LAB)/@jupyterlab/docmanager-extension/plugin.jupyterlab-settings \
-		set-default-viewer python
-	JUPYTERLAB_SETTINGS_DIR="$$PWD/$(LAB)" $(BIN)/jupyter lab notebooks
+	mkdir -p $(VIEWERS)
+	echo '{"defaultViewers": {"python": "Jupytext Notebook"}}' > $(VIEWERS)/plugin.jupyterlab-settings
+	JUPYTERLAB_SETTINGS_DIR="$$PWD/build/lab" $(BIN)/jupyter lab notebooks
 
 bench: $(READY) ## time what a user waits for, beside its peers
 	$(BIN)/pip install -q -e '.[bench]'

@@ -14,12 +14,11 @@ import eventcv
 import h5py
 import numpy as np
 import polars
-from tabulate import tabulate
-
 import relume
 from relume import datasets, readers, testsets, video
 from relume.events.simulator import Camera, Sensor
 from relume.recovery import METHODS
+from tabulate import tabulate
 
 Row = tuple[str, float, str, float]  # a job and its seconds, then a peer and its seconds
 VIDEO = np.linspace(0, 1, 21)

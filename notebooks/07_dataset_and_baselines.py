@@ -26,7 +26,7 @@ import matplotlib.pyplot as plt
 import numpy as np
 import relume
 from relume import plots, testsets, widgets
-from relume.events import cf, filters, mr, rcan, synthesis
+from relume.events import cf, filters, flow, mr, rcan, synthesis
 from relume.gallery import Gallery
 from relume.metrics import psnr
 
@@ -52,7 +52,7 @@ gallery.figure("events/dataset", plots.compare(parts, title="One sample, from mo
 scene = testsets.scene(1, exposures=1.5)
 first, middle, last = scene.render([0, 0.5, 1])
 eighths = np.arange(8) / 8
-filled = [*synthesis.interpolate(first, middle, eighths), *synthesis.interpolate(middle, last, eighths), last]
+filled = [*flow.interpolate(first, middle, eighths), *flow.interpolate(middle, last, eighths), last]
 true_blur = scene.render(np.linspace(0, 1, 17)).mean(0)
 blurs = {"3 frames": (first + middle + last) / 3, "17, interpolated": np.mean(filled, 0)}
 titled = {f"{name}, {psnr(blur, true_blur):.1f} dB": blur for name, blur in blurs.items()} | {

@@ -122,7 +122,7 @@ if dataset:
     )
 else:
     videos = (testsets.photo_video(seed, length) for seed in range(1 if quick else 8))
-    ours = evaluate(videos, replace(testsets.PHOTOS, restricted=bool(weights or weights_x4)), 2, (0.25, 0.1, 0.3))
+    ours = evaluate(videos, replace(testsets.PHOTOS, restricted=bool(weights or weights_x4)), 2, (0.22, 0.68, 0.3))
 
 # %% [markdown]
 # The same on real video, where the test clips are downloaded. These go into `figures/downloaded/`.
@@ -169,7 +169,7 @@ def real_figures(recording: relume.Recording, index: int, source: Source, zoom: 
 
 
 street, street_source = testsets.street(3 if quick else 8)
-real_figures(as_recording(case.exposure for case in street), len(street) // 2, street_source, (0.33, 0.62, 0.3))
+real_figures(as_recording(case.exposure for case in street), len(street) // 2, street_source, (0.45, 0.64, 0.24))
 if not quick and datasets.download("cups"):
     cups, cups_source = testsets.real_recording("cups")
     real_figures(cups, 3, cups_source, (0.47, 0.24, 0.42))
@@ -252,6 +252,7 @@ gallery.figure("events/reversal", figure)
 # %% [markdown]
 # ## What we learned
 #
-# The central claim holds: one learned, model-shaped network beats the hand-made methods, at both sizes and on real
-# events. Against tuned baselines its lead is smaller than published. And its video is good only near the ends of an
+# The central claim holds where things move: one learned, model-shaped network beats the hand-made methods at both
+# sizes. Against tuned baselines its lead is smaller than published, and at ×4 on the mostly still test clips the
+# reduced network has none. And its video is good only near the ends of an
 # exposure, which is where the next notebook begins.

@@ -228,7 +228,7 @@ if checkpoint:
 # `fast` was trained only on simulated cameras, each with its own random faults. First, the README's picture.
 
 # %%
-real, box = street[len(street) // 2], (0.33, 0.62, 0.3)
+real, box = street[len(street) // 2], (0.42, 0.6, 0.24)
 rows = []
 for each, label, cut in (
     (case, "simulated", lambda picture: picture),

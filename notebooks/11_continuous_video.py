@@ -22,8 +22,8 @@ import numpy as np
 import relume
 from relume import plots, testsets
 from relume.events.calibration import thresholds
+from relume.events.flow import interpolate
 from relume.events.physics import log_change
-from relume.events.synthesis import interpolate
 from relume.gallery import Gallery
 from relume.metrics import psnr
 
@@ -40,7 +40,8 @@ kept = replace(full, frames=frames[::2], exposures=full.exposures[:count:2])
 # *Optical flow* moves both frames, and ignores the events.
 #
 # `relume.stream` uses both clues. It runs the network of the last notebook, retrained for gaps: its views are the
-# integration from both sides, and it averages them along the motion that it finds.
+# integration from both sides, followed along the motion, and the two frames as optical flow moves them. It learns where
+# to trust which.
 
 # %%
 threshold = np.mean(thresholds(full) or 0.25)

@@ -21,15 +21,20 @@ save_as = None  # by default, the recording's name with "-sharp.mp4", beside it
 start, stop = 0, None  # seconds
 
 # %%
+from dataclasses import replace
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import matplotlib.pyplot as plt
 import numpy as np
 import relume
 from IPython.display import Video
 from relume import plots, testsets, video
+from relume.events.simulator import Sensor
 from relume.files import check_output
 from relume.gallery import Gallery
+from relume.metrics import psnr
+from relume.recipes.adaptation import adapt
 from relume.summary import describe
 from tqdm.auto import tqdm
 
@@ -82,6 +87,37 @@ plt.show()
 video.write(target, tqdm(relume.stream(recording, start=start, stop=0.02 if quick else stop), unit=" frames"))
 print(f"Wrote {target.name}")
 Video(target, embed=True) if target.is_file() and target.stat().st_size < 2e7 else None
+
+# %% [markdown]
+# ## An unusual camera
+#
+# The shipped network has seen thresholds from about 0.1 to 0.75. For a camera far outside that range,
+# `relume train adapt my.aedat4` fine-tunes it on the recording itself, with no truth: the recovered frames must average
+# to the blurry one, and neighbouring exposures must agree. Simulated cameras show that this pays for a very
+# sensitive one, does little for the other two, and harms one that did not need it. So look before you keep it.
+
+# %%
+cameras = {
+    "threshold 0.06": Sensor(0.06, 0.01),
+    "threshold 1": Sensor(1),
+    "OFF 2.5 times ON": Sensor(skew=2.5),
+    "the paper's": Sensor(),
+}
+rows = []
+for name, sensor in list(cameras.items())[: 0 if path else 1 if quick else None]:
+    simulated = testsets.simulated_recording(8, shutter=0.8, sensor=replace(sensor, noise_events=0.1), seed=1)
+    truths = testsets.scene(1, exposures=9).render(simulated.exposures.mean(1) / 360_000)
+    with TemporaryDirectory() as folder:
+        weights = {"shipped": None, "adapted": adapt(simulated, Path(folder), steps=2 if quick else 80)}
+        scores = {
+            key: [
+                psnr(relume.recover(shot, weights=each), truth) for shot, truth in zip(simulated, truths, strict=True)
+            ]
+            for key, each in weights.items()
+        }
+    rows.append({"camera": name} | {f"{key} (dB)": f"{np.mean(each):.1f}" for key, each in scores.items()})
+if rows:
+    Gallery(out).table("events/adaptation", rows, caption="PSNR at mid-exposure.")
 
 # %% [markdown]
 # ## What we learned

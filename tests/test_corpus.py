@@ -2,9 +2,10 @@ import numpy as np
 import pytest
 import relume
 from relume import corpus, testsets, video
+from relume.events.flow import interpolate
 from relume.events.sample import Sample
 from relume.events.simulator import Sensor
-from relume.events.synthesis import interpolate, reduce, samples
+from relume.events.synthesis import reduce, samples
 from relume.metrics import psnr
 
 

@@ -136,19 +136,25 @@ def simulate(
 
 
 @app.command()
+@_with_reading_options
 def train(
-    network: Annotated[str, Argument(help="fast, between, esl-x1, esl-x4, ista or rcan.")],
-    data: Annotated[Path, Argument(help="A folder of photos or, for eSL-Net, a dataset from `relume simulate`.")],
+    network: Annotated[
+        str, Argument(help="adapt (fast, to your camera), fast, between, esl-x1, esl-x4, ista or rcan.")
+    ],
+    data: Annotated[
+        Path, Argument(help="A folder of photos; a recording, to adapt; or for eSL-Net a simulated dataset.")
+    ],
     out: Annotated[
         Path, Option(help="The folder for the weights, and for the checkpoint that a run resumes from.")
     ] = Path("runs"),
     paper: Annotated[bool, Option("--paper", help="eSL-Net at the paper's size, for its 50 epochs.")] = False,
     steps: Annotated[int | None, Option(help="Stop after this many steps. [default: the recipe's]")] = None,
     minutes: Annotated[float | None, Option(help="Stop after this long.")] = None,
-    batch: Annotated[int | None, Option(min=1, help="Examples a step on each device. [default: 8]")] = None,
+    batch: Annotated[int | None, Option(min=1, help="Examples a step on each device. [default: the recipe's]")] = None,
     precision: Annotated[str, Option(help="no, or bf16 on hardware that has it.")] = "no",
     workers: Annotated[int, Option(min=0, help="Processes that prepare examples.")] = 0,
     seed: Seed = 0,
+    **reading: Any,
 ) -> None:
     """Train a network, or resume its training."""
     from relume import recipes
@@ -162,7 +168,12 @@ def train(
         "seed": seed,
     }
     given = {name: value for name, value in plan.items() if value is not None}
-    print(f"Wrote {recipes.run(network, data, out, paper, **given)}")
+    if network == "adapt":
+        from relume.recipes.adaptation import adapt
+
+        print(f"Wrote {adapt(relume.read(data, **reading), out, **given)}")
+    else:
+        print(f"Wrote {recipes.run(network, data, out, paper, **given)}")
 
 
 def main() -> None:

@@ -86,10 +86,10 @@ def clip_videos(length: int) -> list[list[Sample]]:
 
 
 def street(count: int = 8) -> tuple[list[Case], Source]:
-    """Real events under the blur of five averaged frames, scored where cars move."""
-    recording, source = real_recording("street.aedat4", length=5 * count)
+    """Real events under the blur of five averaged frames, one after another, scored where cars move."""
+    recording, source = real_recording("street.aedat4", length=4 * count + 8)
     cases = []
-    for first in np.linspace(0, len(recording) - 5, count).astype(int):
+    for first in max(len(recording) // 2 + 1 - 4 * (count // 2), 0) + 4 * np.arange(count):
         truth = np.stack([recording.frames[index] for index in range(first, first + 5)])
         begin, end = (recording.exposures[[first, first + 4]].sum(1) // 2).tolist()
         exposure = Exposure(truth.mean(0).clip(0, 1), recording.events_between(begin, end), begin, end)

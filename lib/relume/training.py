@@ -44,11 +44,13 @@ class Plan:
         return max(step / (self.steps or np.inf), seconds / 60 / (self.minutes or np.inf))
 
 
-def train(network: nn.Module, sample: Sampler, loss: Loss, plan: Plan, checkpoint: Path | None = None) -> list[float]:
+def train(
+    network: nn.Module, sample: Sampler, loss: Loss, plan: Plan, checkpoint: Path | None = None, about: str = ""
+) -> list[float]:
     """Train `network` in place on examples drawn by `sample`, and return the loss at every step.
 
-    The run carries on from `checkpoint` if that file exists. Each example depends only on the seed and its place in
-    the run, so under a step budget a run that was killed ends with the same weights as one that was not.
+    The run carries on from `checkpoint` if that file exists and is `about` the same data. Each example depends only on
+    the seed and its place in the run, so under a step budget a killed run ends with the same weights as any other.
     """
     accelerator = Accelerator(mixed_precision=plan.precision)
     network.to(accelerator.device).train()
@@ -57,6 +59,8 @@ def train(network: nn.Module, sample: Sampler, loss: Loss, plan: Plan, checkpoin
     seconds = 0.0
     if checkpoint and checkpoint.exists():
         state = torch.load(checkpoint, map_location="cpu", weights_only=True)
+        if state.get("about", about) != about:
+            raise FileExistsError(f"{checkpoint} is from a run on {state['about']}; choose another --out")
         network.load_state_dict(state["network"])
         for optimiser, saved in zip(optimisers, state["optimisers"], strict=True):
             optimiser.load_state_dict(saved)
@@ -66,7 +70,7 @@ def train(network: nn.Module, sample: Sampler, loss: Loss, plan: Plan, checkpoin
         if checkpoint and accelerator.is_main_process:
             states = {"network": network.state_dict(), "optimisers": [each.state_dict() for each in optimisers]}
             with replacing(checkpoint) as partial:
-                torch.save({**states, "losses": torch.tensor(losses), "seconds": seconds}, partial)
+                torch.save({**states, "losses": torch.tensor(losses), "seconds": seconds, "about": about}, partial)
 
     model, *steppers = accelerator.prepare(network, *optimisers)
     examples = _Examples(sample, plan, len(losses), accelerator.process_index)

@@ -5,8 +5,11 @@ import imageio.v3 as iio
 import numpy as np
 import pytest
 import relume
-from relume import networks, recipes
+from relume import networks, recipes, testsets
 from relume.events.sample import Sample
+from relume.events.simulator import Sensor
+from relume.metrics import psnr
+from relume.recipes.adaptation import adapt
 
 
 @pytest.fixture
@@ -38,3 +41,12 @@ def test_training_imports_no_reader_downloader_or_video_library():
     unwanted = "{'av', 'cv2', 'pooch', 'imageio', 'h5py', 'aedat', 'matplotlib', 'relume.readers'}"
     program = f"import sys, relume.recipes; print({unwanted} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", program], text=True).strip() == "set()"
+
+
+def test_adapting_helps_a_sensor_outside_the_training_range(tmp_path):
+    recording = testsets.simulated_recording(6, shutter=0.8, sensor=Sensor(0.06, 0.01, noise_events=0.1), seed=1)
+    weights, truth = adapt(recording, tmp_path), testsets.scene(1, exposures=7).render(3 / 7)[0]
+    before, after = (psnr(relume.recover(recording[2], weights=each), truth) for each in (None, weights))
+    assert after > before + 0.5
+    with pytest.raises(FileExistsError, match="another --out"):
+        adapt(testsets.simulated_recording(5), tmp_path)

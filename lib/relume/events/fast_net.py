@@ -114,7 +114,7 @@ class FastNet(nn.Module):
             now = self._integrate(stage.anchors, _gains(counts, findings.thresholds), at)[:, :, None]
             seen = motion.follow(stage.views, self.times[: stage.views.shape[1]], stage.paths, at)
             changes = (seen if moved is None else torch.cat([seen, moved + _FLOOR], 2)).sub_(now).flatten(0, 1)
-            nearness = (1 - 4 * (self.times - at.view(-1, 1)).abs()).relu()
+            nearness = (1 - 4 * (self.times - at.reshape(-1, 1)).abs()).relu()
             bias, usual_weights = self.clock(nearness[..., None, None]).split([_WIDTH, _VIEWS], 1)
         planes = [8 * changes, _centred(now).flatten(0, 1), 6 * (findings.frames[:, None, :1] - now).flatten(0, 1)]
         features = self.look(torch.cat(planes, 1)).add_(bias)

@@ -20,7 +20,7 @@ from relume.events.scenes import Photo
 from relume.events.sparse import Dictionary
 from relume.recipes import fast_events as ours
 from relume.recipes import paper_events as paper
-from relume.training import Loss, Plan, train
+from relume.training import Loss, Plan, Sampler, train
 
 PAPER_EPOCHS = 50
 _LARGEST_PHOTO = 1024, 1024
@@ -46,16 +46,16 @@ def _esl(scale: int, steps: int, rate: float, parent: str | None = None) -> Reci
 
 
 RECIPES = {
-    "fast": Recipe(FastNet, ours.example, ours.loss, Plan(44_000, rate=2.5e-3, weight_decay=0.02)),
+    "fast": Recipe(FastNet, ours.example, ours.loss, Plan(38_000, rate=2e-3, weight_decay=0.02)),
     "between": Recipe(
         partial(FastNet, between=True),
         partial(ours.example, between=True),
         ours.loss,
-        Plan(10_000, rate=2.5e-3, weight_decay=0.02),
+        Plan(12_000, rate=2e-3, weight_decay=0.02),
         parent="fast",
     ),
     "esl-x1": _esl(1, 12_000, 4e-3),
-    "esl-x4": _esl(4, 5000, 2e-3, parent="esl-x1"),
+    "esl-x4": _esl(4, 14_000, 3e-3, parent="esl-x1"),
     "ista": Recipe(Dictionary, paper.dictionary_example, paper.dictionary_loss, Plan(1200, rate=1e-2)),
     "rcan": Recipe(partial(RCAN, 2, 4, 32), paper.rcan_example, paper.rcan_loss, Plan(5000, weight_decay=0.01)),
 }
@@ -67,7 +67,7 @@ def run(name: str, data: Path, out: Path, as_published: bool = False, **changes:
     `data` is a folder of photos or, for eSL-Net, a dataset from `relume simulate`. `changes` go into the plan.
     """
     if name not in RECIPES:
-        raise ValueError(f"unknown network {name!r}: choose from {', '.join(RECIPES)}")
+        raise ValueError(f"unknown network {name!r}: choose from adapt, {', '.join(RECIPES)}")
     recipe, stored = RECIPES[name], sorted(data.glob("train/*/*.npz"))
     if (stored or as_published) and not (stored and name.startswith("esl")):
         raise ValueError(
@@ -77,25 +77,28 @@ def run(name: str, data: Path, out: Path, as_published: bool = False, **changes:
     if as_published:
         recipe = _published(scale, len(stored), changes.get("batch", Plan.batch) * PartialState().num_processes)
         name += "-paper"
+    if stored:
+        sample, about = partial(paper.stored_example, stored, scale=scale), f"{len(stored)} samples"
+    else:
+        photos = load_photos(data)
+        sample, about = partial(recipe.example, photos), f"{len(photos)} photos"
+    return fit(recipe, sample, f"{about} in {data.resolve().name}", out / f"{name}.safetensors", **changes)
+
+
+def fit(recipe: Recipe, sample: Sampler, about: str, weights: Path, **changes: Any) -> Path:
+    """Follow a recipe into the file `weights`, with a checkpoint beside it. `about` names the data."""
     if "minutes" in changes:
         changes.setdefault("steps", None)
-    plan = replace(recipe.plan, **changes)
-    weights, checkpoint = out / f"{name}.safetensors", out / f"{name}.pt"
+    plan, checkpoint = replace(recipe.plan, **changes), weights.with_suffix(".pt")
     if weights.exists() and not checkpoint.exists():
-        raise FileExistsError(
-            f"{weights} already exists, and is not from a run that can be resumed; choose another --out"
-        )
-
+        raise FileExistsError(f"{weights} already exists, and its run cannot be resumed; choose another --out")
     torch.manual_seed(plan.seed)
     network = recipe.build()
-    if recipe.parent and (parent := out / f"{recipe.parent}.safetensors").exists():
+    if recipe.parent and (parent := weights.with_stem(recipe.parent)).exists():
         own, inherited = network.state_dict(), networks.load(type(network), parent, "cpu").state_dict()
         fitting = {key: value for key, value in inherited.items() if key in own and own[key].shape == value.shape}
         network.load_state_dict(fitting, strict=False)
-    sample = (
-        partial(paper.stored_example, stored, scale=scale) if stored else partial(recipe.example, load_photos(data))
-    )
-    train(network, sample, recipe.loss, plan, checkpoint)
+    train(network, sample, recipe.loss, plan, checkpoint, about)
     if PartialState().is_main_process:
         networks.store(network, weights)
     return weights

@@ -16,7 +16,7 @@ from relume.recipes.shots import random_shot
 from relume.training import Batch
 
 SIZE = 80
-WINDOW = slice(20, 60)  # the part of a patch on which ×4 is taught
+WINDOW = slice(12, 68)  # the part of a patch on which ×4 is taught
 
 
 def example(photos: Sequence[Photo], rng: np.random.Generator, between: bool = False) -> dict[str, np.ndarray]:
@@ -62,7 +62,7 @@ def loss(network: nn.Module, batch: Batch) -> Tensor:
     inner = ..., slice(8, -8), slice(8, -8)  # the window's rim lacks its surroundings
     return (
         _log_error(sharp, batch["truth"])
-        + 0.3 * _log_error(large[inner], batch["large"][inner])
+        + 0.6 * _log_error(large[inner], batch["large"][inner])
         + 0.2 * miss.log1p().mean()
     )
 

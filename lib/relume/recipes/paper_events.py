@@ -19,7 +19,7 @@ SIZE = 48
 
 def esl_example(photos: Sequence[Photo], rng: np.random.Generator, scale: int = 1) -> dict[str, np.ndarray]:
     """As in the paper, the truth is the picture at the exposure's start."""
-    scene, _, exposure = random_shot(photos, rng, SIZE, faulty=rng.random() < 0.25)
+    scene, _, exposure = random_shot(photos, rng, SIZE, faulty=rng.random() < (0.25 if scale == 1 else 0.1))
     truth = scene.render(0, scale).clip(0, 1)
     return {"frame": exposure.frame[None], "counts": folded_counts(exposure, 0), "truth": truth}
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from relume.events.scenes import Photo, Scene, random_scene
+from relume.events.scenes import ZOOM, Photo, Scene, random_scene
 from relume.events.simulator import PAPER_DURATION, Sensor, simulate
 from relume.recording import Exposure
 
@@ -33,11 +33,11 @@ def _scene(
     """A scene and its top speed. A `wild` one is faster and softer, and runs from dim to overexposed."""
     pace = _log_uniform(rng, 4, 32) if wild else _log_uniform(rng, 3, 18)
     speeds = pace * rng.uniform(0.4, 1.1, 1 + rng.choice(4, p=[0.15, 0.4, 0.25, 0.2]))
-    if len(speeds) > 1 and rng.random() < 0.35:
+    if len(speeds) > 1 and rng.random() < 0.5:
         speeds[0] = rng.choice([0, rng.uniform(0, 1.5)])
     light = _log_uniform(rng, 0.25, 1.3) if wild else rng.uniform(0.8, 1)
     gains = [light * _log_uniform(rng, 0.25, 2.2) if wild else light for _ in speeds]
-    zoom = rng.uniform(2, 4.2) if wild else rng.uniform(3.6, 4.4)
+    zoom = rng.uniform(2, 4.2) if wild else ZOOM
     wobble = _log_uniform(rng, 0.03, 0.35)
     if steady and rng.random() < 0.7:
         speeds, zoom, wobble = 0.6 * speeds, rng.uniform(3.5, 6), wobble / 4
