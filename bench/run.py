@@ -1,5 +1,6 @@
 """Times what a user waits for, each beside its peer in the same run: `make bench`. Downloads add the real-data rows."""
 
+import ctypes
 import resource
 import subprocess
 import sys
@@ -37,20 +38,20 @@ def seconds(job: Callable[[], object], repeats: int = 5) -> float:
 def methods() -> Iterator[Row]:
     exposure = testsets.real_recording("cups")[0][3]
     recover = partial(relume.recover, exposure)
-    frame = seconds(partial(recover, 0), 15)
+    frame = seconds(recover, 15)
     peer = "fast", frame
     if checkpoint := datasets.download("esl-net-authors.pt"):
         peer = "the authors' network", seconds(partial(recover, 0, method="esl", weights=checkpoint), 3)
     for method in METHODS:
-        yield f"{method}, one frame", seconds(partial(recover, 0, method=method)), *peer
+        yield f"{method}, one frame", seconds(partial(recover, method=method), 3), *peer
     each = seconds(partial(recover, VIDEO)) / len(VIDEO)
     yield "fast, a frame of 21", each, *peer
-    yield "fast ×4, one frame", seconds(partial(recover, 0, scale=4), 15), "×1", frame
+    yield "fast ×4, one frame", seconds(partial(recover, scale=4), 15), "×1", frame
     yield "fast ×4, a frame of 21", seconds(partial(recover, VIDEO, scale=4)) / len(VIDEO), "×1", each
 
 
 def large() -> Iterator[Row]:
-    small, big = (testsets.simulated_exposure(shape, Sensor(0.042)) for shape in ((180, 320), (720, 1280)))
+    small, big = (testsets.simulated_exposure(shape, Sensor(0.1)) for shape in ((180, 320), (720, 1280)))
     peer = f"16 × (320×180, {len(small.events) / 1e6:.1f} M events)", 16 * seconds(partial(relume.recover, small))
     yield f"fast, 1280×720, {len(big.events) / 1e6:.1f} M events", seconds(partial(relume.recover, big), 3), *peer
 
@@ -119,6 +120,10 @@ def command_line(folder: Path) -> Iterator[Row]:
 
 
 if __name__ == "__main__":
+    if sys.platform == "linux":
+        # Keep freed memory. Page faults otherwise slow the authors' network by half, which would flatter ours.
+        for option in (-1, -3):
+            ctypes.CDLL("libc.so.6").mallopt(option, 2**31 - 1)
     with tempfile.TemporaryDirectory() as scratch:
         parts = {"methods": methods(), "large": large(), "simulator": simulator()}
         parts |= {"reading": reading(Path(scratch)), "command": command_line(Path(scratch))}

@@ -115,7 +115,7 @@ class Camera:
                 lag = sensor.latency / (0.1 + 0.9 * frame)
                 levels[index + 1] += (levels[index] - levels[index + 1]) * lag / (lag + gap)
         self.level[band] = levels[-1]
-        state = (each[band] for each in (self.thresholds, self.reference, self.next_steps, self.last_fired))
+        state = self.thresholds[band], self.reference[band], self.next_steps[band], self.last_fired[band]
         return _fire(levels, clock, band.start, *state, float(sensor.threshold_noise), float(sensor.refractory), rng)
 
     def _false_events(self, true_count: int, span: int) -> np.ndarray:

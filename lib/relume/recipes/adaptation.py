@@ -45,8 +45,8 @@ def example(recording: Recording, off_on: tuple[float, float], rng: np.random.Ge
     first, second = recording[index], recording[index + 1]
     since, until = sorted((first.end, second.begin))
     gap = Exposure(first.frame, recording.events_between(since, until), since, until)
-    events = first.events[rng.integers(len(first.events), size=1)] if len(first.events) else Events([0], [0], [0], [0])
-    top, left = (np.array([events.y[0], events.x[0]], int) - _SIZE // 2).clip(0, np.subtract(recording.shape, _SIZE))
+    places = np.column_stack([first.events.y, first.events.x]) if len(first.events) else np.zeros((1, 2))
+    top, left = (rng.choice(places).astype(int) - _SIZE // 2).clip(0, np.subtract(recording.shape, _SIZE))
 
     def patch(exposure: Exposure) -> Exposure:
         moved = Events(
