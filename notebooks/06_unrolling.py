@@ -43,7 +43,7 @@ widgets.source(unrolled)
 # ## With analytic weights, it is ISTA
 #
 # Give the block the last notebook's atoms and their negatives. Its code's two halves then hold the positive and the
-# negative entries of an ordinary code, and after enough phases it reaches the picture that ISTA does.
+# negative entries of an ordinary code, and after enough phases it nears the picture that ISTA does.
 
 # %%
 dictionary = networks.load(Dictionary, networks.SHIPPED / "ista.safetensors", "cpu")

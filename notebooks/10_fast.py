@@ -90,9 +90,10 @@ gallery.figure("events/fast_motion", figure)
 #
 # ## 4. Learn the blend
 #
-# A plain mean fails where one layer covers another. A second, very light network weighs the views pixel by pixel. It
-# also sees the frame itself far along the motion, which lets it deconvolve texture too faint to fire, and it ends with
-# one step of smoothing along edges. Only this part runs for each output frame.
+# A plain mean removes the noise, but smears wherever the motion is a little off or one layer covers another, so alone
+# it gains nothing. A second, very light network weighs the views pixel by pixel. It also sees the frame itself far
+# along the motion, which lets it deconvolve texture too faint to fire, and it ends with one step of smoothing along
+# edges. Only this part runs for each output frame.
 
 # %%
 widgets.source(motion.follow)
@@ -172,13 +173,13 @@ street, street_source = testsets.street(1 if quick else 8)
 timed = testsets.simulated_exposure((64, 64) if quick else (260, 346))
 
 
-def milliseconds(way: Callable[..., np.ndarray], frames: int) -> float:
+def milliseconds(way: Callable[..., np.ndarray]) -> float:
     laps = []
     for _ in range(3):
         started = time.perf_counter()
-        way(timed, np.linspace(0, 1, frames))
+        way(timed, [0.5])
         laps.append(time.perf_counter() - started)
-    return 1000 * min(laps) / frames
+    return 1000 * min(laps)
 
 
 results = {
@@ -186,7 +187,7 @@ results = {
         "photos": across(partial(way, at=INSTANTS), cases),
         "street": across(partial(way, at=INSTANTS), street),
         "thresholds": [np.mean([psnr(way(each.exposure, [0])[0], each.truth[0]) for each in group]) for group in sweep],
-        "ms": milliseconds(way, 1),
+        "ms": milliseconds(way),
     }
     for name, way in ways.items()
 }

@@ -3,6 +3,7 @@
 import csv
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from io import BytesIO
 from pathlib import Path
 from typing import Any
 
@@ -26,7 +27,8 @@ class Gallery:
     folder: str | Path
 
     def figure(self, name: str, figure: Figure, source: Source = PHOTOS) -> None:
-        figure.savefig(self.path(f"{name}.png", source), metadata={"Software": None})
+        figure.savefig(drawn := BytesIO())
+        Image.open(drawn).convert("RGB").quantize().save(self.path(f"{name}.png", source))  # a third of the size
         display.display(figure)
         plt.close(figure)
 
