@@ -91,3 +91,10 @@ def test_bad_input_gets_one_sentence(tmp_path):
 def test_help_needs_no_heavy_import():
     program = "import sys, relume.cli; print({'torch', 'numpy'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", program], text=True).strip() == "set()"
+
+
+def test_a_failed_simulation_does_not_block_the_next(run, tmp_path):
+    (tmp_path / "a.mp4").write_text("no video")
+    assert "not a video" in run("simulate", tmp_path / "a.mp4", tmp_path / "dataset", fails=True)
+    video.write(tmp_path / "a.mp4", enumerate(np.full((3, 64, 64), 0.5)))
+    assert "Wrote" in run("simulate", tmp_path / "a.mp4", tmp_path / "dataset")

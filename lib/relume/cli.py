@@ -19,7 +19,9 @@ app = typer.Typer(
 )
 
 File = Annotated[Path, Argument(help="A recording: AEDAT4, a ROS bag, HDF5, .npz, or an eSL-Net or RPG text folder.")]
-Overwrite = Annotated[bool, Option("--overwrite", help="Replace OUT if it exists.")]
+Overwrite = Annotated[
+    bool, Option("--overwrite", help="Replace an earlier result at OUT; a dataset is never replaced.")
+]
 Seed = Annotated[int, Option(min=0, help="The same seed gives the same result.")]
 
 _READING: dict[str, tuple[Any, str]] = {

@@ -33,7 +33,7 @@ def build(source: Path, out: Path, sensor: Sensor, fps: float | None = None, see
         "seed": seed,
     }
     if (saved := out / "settings.json").exists():
-        if json.loads(saved.read_text()) != settings:
+        if json.loads(saved.read_text()) != settings and any(out.glob("*/*/*.npz")):
             raise FileExistsError(f"{out} was built from other videos or settings; choose another folder")
     elif out.exists() and (out.is_file() or any(out.iterdir())):
         raise FileExistsError(f"{out} already holds something else; choose another folder")

@@ -28,7 +28,7 @@ class Gallery:
 
     def figure(self, name: str, figure: Figure, source: Source = PHOTOS) -> None:
         figure.savefig(drawn := BytesIO())
-        Image.open(drawn).convert("RGB").quantize().save(self.path(f"{name}.png", source))  # a third of the size
+        Image.open(drawn).convert("RGB").quantize().save(self.path(f"{name}.png", source))  # a palette is smaller
         display.display(figure)
         plt.close(figure)
 

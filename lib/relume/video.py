@@ -52,8 +52,15 @@ def frame_rate(path: Path) -> float | None:
     """Frames a second, where the file says."""
     if path.is_dir():
         return None
-    with av.open(path) as file:
+    with _open(path) as file:
         return float(_picture_stream(file).average_rate or 0) or None
+
+
+def _open(path: Path) -> av.container.InputContainer:
+    try:
+        return av.open(path)
+    except av.InvalidDataError as error:
+        raise ValueError(f"{path} is not a video, or is damaged") from error
 
 
 def _picture_stream(file: av.container.InputContainer) -> av.VideoStream:
@@ -64,7 +71,7 @@ def _picture_stream(file: av.container.InputContainer) -> av.VideoStream:
 
 
 def _decode(path: Path) -> Iterator[np.ndarray]:
-    with av.open(path) as file:
+    with _open(path) as file:
         for frame in file.decode(_picture_stream(file)):
             yield np.rot90(frame.to_ndarray(format="gray"), frame.rotation // 90)  # phones store upright video sideways
 

@@ -96,6 +96,8 @@ class Intake:
 
     def finish(self) -> Recording:
         self._store_events()
+        if self._layout is None and self._cut:
+            raise ValueError("the file is damaged or cut short before its first frame")
         if self._layout is None:
             raise ValueError(f"there are no frames, and recovery needs them: name some with {option('frames_folder')}")
         shape, kind = self._layout
@@ -108,8 +110,8 @@ class Intake:
             if not len(exposures):
                 raise ValueError("the file is cut short before its first whole exposure")
             self.notes.append(
-                f"The file is cut short: {len(exposures)} exposures over {(last - exposures[0, 0]) / 1e6:.3f} s are "
-                f"whole; {len(order) - len(exposures)} more frames, and all that came after them, are lost."
+                f"The file is cut short: {len(exposures)} of the {len(order)} frames in it are whole, "
+                f"and everything after {(exposures[-1, 1] - exposures[0, 0]) / 1e6:.3f} s is lost."
             )
             warnings.warn(self.notes[-1], stacklevel=2)
         if source.count and (last < exposures.min() or first > exposures.max()):

@@ -20,7 +20,7 @@ def read(path: Path, options: Options) -> Recording:
     if path.is_file():
         _add(path, intake, section=False)
     else:
-        if len(folders := sorted({file.parent for file in path.rglob("*.npz")})) > 1:
+        if len(folders := sorted({file.parent for file in (*path.glob("*.npz"), *path.glob("*/*/*.npz"))})) > 1:
             raise ValueError(f"this dataset holds {len(folders)} videos; name one, such as {folders[0]}")
         for file in numbered(folders[0], {".npz"}).values():
             _add(file, intake, section=True)
