@@ -108,7 +108,7 @@ def real_recording(name: str, length: int = 4) -> tuple[Recording, Source]:
     if path := datasets.download(name):
         return relume.read(path), Source(f"{short}: a real recording", restricted=short != "street")
     pace, shutter = (0.3, 0.02) if short == "street" else (1.2, 0.85)
-    return simulated_recording(length, pace, shutter), Source(f"simulated stand-in for {short}", stand_in=True)
+    return simulated_recording(length, pace, shutter, seed=9), Source(f"simulated stand-in for {short}", stand_in=True)
 
 
 def simulated_recording(
