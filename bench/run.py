@@ -1,7 +1,6 @@
 """Times what a user waits for, each beside its peer in the same run: `make bench`. Downloads add the real-data rows."""
 
 import ctypes
-import resource
 import subprocess
 import sys
 import tempfile
@@ -130,4 +129,3 @@ if __name__ == "__main__":
         rows = [row for name in sys.argv[1:] or parts for row in parts[name]]
     table = [(job, 1000 * ours, peer, 1000 * theirs, theirs / ours) for job, ours, peer, theirs in rows]
     print(tabulate(table, ["job", "ms", "peer", "peer's ms", "times as fast"], "github", ("", ".1f", "", ".1f", ".2f")))
-    print(f"\nPeak memory: {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20:.2f} GB")
