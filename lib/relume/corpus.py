@@ -14,7 +14,7 @@ from tqdm.auto import tqdm
 
 from relume import video
 from relume.events.sample import Sample
-from relume.events.simulator import Sensor
+from relume.events.simulator import Seed, Sensor
 from relume.events.synthesis import PAPER_FPS, samples
 from relume.files import replacing
 from relume.readers.pictures import PICTURE_SUFFIXES
@@ -62,7 +62,7 @@ def build(source: Path, out: Path, sensor: Sensor, fps: float | None = None, see
             stopping.set()
 
 
-def simulate_video(path: Path, sensor: Sensor, fps: float | None, seed: int | np.random.Generator) -> Iterator[Sample]:
+def simulate_video(path: Path, sensor: Sensor, fps: float | None, seed: Seed) -> Iterator[Sample]:
     """The samples of one video file or folder of frames. A folder is taken to be at REDS's 120 frames a second."""
     if fps is not None and not 0 < fps <= 10**4:
         raise ValueError(f"fps must be above 0 and at most 10,000, not {fps}")

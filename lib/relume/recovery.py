@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from importlib import import_module
-from itertools import chain
 from types import ModuleType
 
 import numpy as np
@@ -71,11 +70,10 @@ def stream(
     """
     how = _Method(method, scale, weights, device)
     timeline = Timeline(recording, fps, frames, start, stop)
-    pictures = how.filtered(recording, timeline) if method in FILTERS else how.bridged(recording, timeline)
-    moments = ((stop, time) for stop in timeline for time in chain(stop.before, stop.within))
+    pictures = how.filtered(timeline) if method in FILTERS else how.bridged(timeline)
     return (
-        (int(time), _finish(picture, _colour(recording, stop.number, time)))
-        for (stop, time), picture in zip(moments, pictures, strict=True)
+        (time, _finish(picture, _colour(recording, number, time)))
+        for (number, time), picture in zip(timeline.moments(), pictures, strict=True)
     )
 
 
@@ -111,13 +109,13 @@ class _Method:
         times = exposure.begin + np.rint(at * (exposure.end - exposure.begin)).astype(np.int64)
         return self._enlarged(filters.follow(self.module.Filter, alone, times.tolist()))
 
-    def filtered(self, recording: Recording, timeline: Timeline) -> Iterator[np.ndarray]:
-        times = (int(time) for stop in timeline for time in chain(stop.before, stop.within))
-        return self._enlarged(filters.follow(self.module.Filter, recording, times, next(iter(timeline)).number))
+    def filtered(self, timeline: Timeline) -> Iterator[np.ndarray]:
+        times, first = (time for _, time in timeline.moments()), next(iter(timeline)).number
+        return self._enlarged(filters.follow(self.module.Filter, timeline.recording, times, first))
 
-    def bridged(self, recording: Recording, timeline: Timeline) -> Iterator[np.ndarray]:
+    def bridged(self, timeline: Timeline) -> Iterator[np.ndarray]:
         """Each exposure's pictures, and those between two exposures from the end of one and the start of the next."""
-        stops, last = iter(timeline), np.empty(0)
+        recording, stops, last = timeline.recording, iter(timeline), np.empty(0)
         stop: Stop | None = next(stops)
         while stop:
             following = next(stops, None)
@@ -138,9 +136,8 @@ class _Method:
 
     def _reduced(self, picture: np.ndarray) -> np.ndarray:
         if self.scale > 1:
-            picture = interpolate(torch.tensor(picture)[None, None], None, 1 / self.scale, "bicubic", antialias=True)[
-                0, 0
-            ].numpy()
+            large = torch.tensor(picture)[None, None]
+            picture = interpolate(large, scale_factor=1 / self.scale, mode="bicubic", antialias=True)[0, 0].numpy()
         return picture.clip(0, 1)
 
 

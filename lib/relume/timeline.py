@@ -54,6 +54,10 @@ class Timeline:
     def count(self) -> int:
         return sum(len(stop.before) + len(stop.within) for stop in self)
 
+    def moments(self) -> Iterator[tuple[int, int]]:
+        """Each frame's exposure number and time."""
+        return ((stop.number, time) for stop in self for time in (*stop.before.tolist(), *stop.within.tolist()))
+
     def __iter__(self) -> Iterator[Stop]:
         origin = self.recording.exposures[0, 0]
         begins, ends = (self.recording.exposures - origin).T

@@ -1,7 +1,7 @@
 """eSL-Net (Wang et al. 2020): ISTA for the event-enhanced LASSO, unrolled into a network."""
 
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
@@ -11,12 +11,12 @@ from torch import Tensor, nn
 
 from relume import networks
 from relume.events.counts import folded_counts
+from relume.events.sparse import Linear
 from relume.layers import Conv
 from relume.networks import Device, Weights
 from relume.recording import Exposure
 
 BINS = 20
-Linear = Callable[[Tensor], Tensor]
 _Conv = partial(Conv, bias=False)
 
 

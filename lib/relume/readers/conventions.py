@@ -136,7 +136,7 @@ def white_level(kind: np.dtype, brightest: float, widened: bool) -> float:
     """The stored value of white. `widened` says that every value is an 8-bit one stretched to 16 bits."""
     if kind == np.uint8:
         return 255
-    if kind == np.uint16 and widened:
+    if widened:
         return 65535
     # Floats overshoot white a little after filtering, and 10- and 12-bit sensors are saved in 16-bit files.
     slack, levels = (1.5, (1, 255, 65535)) if kind.kind == "f" else (1, (255, 1023, 4095, 65535))

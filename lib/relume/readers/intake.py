@@ -89,7 +89,7 @@ class Intake:
             if not -0.5 * max(brightest := float(pixels.max()), 1) < pixels.min() <= brightest < np.inf:
                 raise ValueError(f"frame {len(self._frames)} holds values that are negative or not finite")
             self._brightest = max(self._brightest, brightest)
-            self._widened = self._widened and not (pixels % 257).any()
+            self._widened = self._widened and layout[1] == np.uint16 and not (pixels % 257).any()
         self._colour |= pixels.ndim == 3
         self._frames.append(pixels)
         self._times.append(exact_times(np.concatenate([np.ravel(begin), np.ravel(end)])))
