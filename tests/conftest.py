@@ -1,7 +1,9 @@
+import sys
+
 import numpy as np
 import pytest
 from hypothesis import settings
-from relume import datasets, testsets
+from relume import cli, datasets, testsets
 
 settings.register_profile("quick", max_examples=25, deadline=None, derandomize=True, database=None)
 settings.load_profile("quick")
@@ -33,3 +35,19 @@ def npz(tmp_path, arrays):
 @pytest.fixture
 def download():
     return lambda name: datasets.download(name) or pytest.skip(f"{name} is not downloaded")
+
+
+@pytest.fixture
+def run(monkeypatch, capsys):
+    """Runs the command, and returns what it printed or, if it failed, its message."""
+    for module, name in ((cli.signal, "signal"), (cli.gc, "set_threshold"), (cli.gc, "freeze")):
+        monkeypatch.setattr(module, name, lambda *_: None)
+
+    def call(*arguments, fails=False):
+        monkeypatch.setattr(sys, "argv", ["relume", *map(str, arguments)])
+        with pytest.raises(SystemExit) as stop:
+            cli.main()
+        assert bool(stop.value.code) == fails, stop.value.code
+        return stop.value.code if fails else capsys.readouterr().out
+
+    return call

@@ -5,23 +5,8 @@ import imageio.v3 as iio
 import numpy as np
 import pytest
 import relume
-from relume import cli, testsets, video
+from relume import testsets, video
 from relume.metrics import psnr
-
-
-@pytest.fixture
-def run(monkeypatch, capsys):
-    """Runs the command, and returns what it printed or, if it failed, its message."""
-    monkeypatch.setattr(cli.signal, "signal", lambda *_: None)
-
-    def call(*arguments, fails=False):
-        monkeypatch.setattr(sys, "argv", ["relume", *map(str, arguments)])
-        with pytest.raises(SystemExit) as stop:
-            cli.main()
-        assert bool(stop.value.code) == fails, stop.value.code
-        return stop.value.code if fails else capsys.readouterr().out
-
-    return call
 
 
 def test_info(run, npz):

@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 import relume
 from relume import corpus, testsets, video
-from relume.events.flow import interpolate
 from relume.events.sample import Sample
 from relume.events.simulator import Sensor
 from relume.events.synthesis import reduce, samples
+from relume.flow import interpolate
 from relume.metrics import psnr
 
 

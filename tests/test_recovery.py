@@ -50,8 +50,8 @@ def test_instants_come_back_in_the_order_asked(case, method):
         ({"scale": 2}, ValueError, "1 or 4"),
         ({"device": "abacus"}, ValueError, "abacus"),
         ({"weights": "absent.safetensors"}, FileNotFoundError, "absent"),
-        ({"weights": networks.SHIPPED / "rcan.safetensors"}, ValueError, "does not hold weights for FastNet"),
-        ({"method": "esl", "weights": networks.SHIPPED / "esl-x4.safetensors"}, ValueError, "scale=4"),
+        ({"weights": networks.shipped("rcan")}, ValueError, "does not hold weights for FastNet"),
+        ({"method": "esl", "weights": networks.shipped("esl-x4")}, ValueError, "scale=4"),
         ({"method": "edi", "weights": "any"}, ValueError, "no weights"),
     ],
 )

@@ -1,3 +1,4 @@
+from . import gradient as gradient
 from .opening import from_arrays as from_arrays
 from .opening import read as read
 from .recording import Events as Events

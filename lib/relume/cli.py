@@ -1,5 +1,6 @@
 """The `relume` command. Heavy imports wait inside each command, so that `--help` answers at once."""
 
+import gc
 import inspect
 import signal
 import sys
@@ -7,7 +8,7 @@ import warnings
 from collections.abc import Callable
 from functools import wraps
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import typer
 from typer import Argument, Option
@@ -15,13 +16,18 @@ from typer import Argument, Option
 import relume
 
 app = typer.Typer(
-    help="Sharp video from an event camera.", add_completion=False, no_args_is_help=True, rich_markup_mode=None
+    help="Ordinary pictures from event cameras and one-bit gradient cameras.",
+    add_completion=False,
+    no_args_is_help=True,
+    rich_markup_mode=None,
 )
 
 File = Annotated[Path, Argument(help="A recording: AEDAT4, a ROS bag, HDF5, .npz, or an eSL-Net or RPG text folder.")]
 Overwrite = Annotated[
     bool, Option("--overwrite", help="Replace an earlier result at OUT; a dataset is never replaced.")
 ]
+Weights = Annotated[Path | None, Option(help="A checkpoint of your own.")]
+Device = Annotated[str | None, Option(help="cpu, cuda or cuda:N. [default: a GPU if there is one]")]
 Seed = Annotated[int, Option(min=0, help="The same seed gives the same result.")]
 
 _READING: dict[str, tuple[Any, str]] = {
@@ -76,8 +82,8 @@ def recover(
     stop: Annotated[float | None, Option("--stop", "--end", help="Seconds into the recording.")] = None,
     scale: Annotated[int, Option(help="1, or 4 for super-resolution.")] = 1,
     method: Annotated[str, Option(help="fast, esl, edi, ista, cf or mr.")] = "fast",
-    weights: Annotated[Path | None, Option(help="A checkpoint of your own.")] = None,
-    device: Annotated[str | None, Option(help="cpu, cuda or cuda:N. [default: a GPU if there is one]")] = None,
+    weights: Weights = None,
+    device: Device = None,
     overwrite: Overwrite = False,
     **reading: Any,
 ) -> None:
@@ -107,6 +113,38 @@ def recover(
     with tqdm(sharp, total=count, unit=" frames", leave=False, disable=None) as counted:
         video.write(out, counted, (fps or 30) if playback is None else playback)
     print(f"Wrote {count:,} frames to {out}")
+
+
+@app.command()
+def gradient(
+    image: Annotated[Path, Argument(help="A picture of bits, a folder of them, or a video.")],
+    out: Annotated[Path, Argument(help="A picture, a folder, or a video. A folder written to a video is one video.")],
+    prior: Annotated[str, Option(help="general, portraits, faces, bedrooms or buildings.")] = "general",
+    method: Annotated[str, Option(help="fast, or the paper's autoencoder.")] = "fast",
+    simulate: Annotated[
+        bool, Option("--simulate", help="IMAGE is an ordinary photo: show it to a simulated sensor first.")
+    ] = False,
+    threshold: Annotated[float | None, Option(help="The simulated sensor's. [default: the prior's]")] = None,
+    edges: Annotated[
+        Literal["white", "black"] | None, Option(help="The colour of active pixels, if that is unclear.")
+    ] = None,
+    weights: Weights = None,
+    device: Device = None,
+    overwrite: Overwrite = False,
+) -> None:
+    """Turn a gradient camera's bits into grey pictures."""
+    from relume.files import check_output
+    from relume.gradient.priors import usual_threshold
+
+    if threshold is not None and not simulate:
+        raise ValueError("--threshold goes with --simulate; bits are recovered without it")
+    usual = usual_threshold(prior)
+    check_output(out, overwrite, *filter(None, (image, weights)))
+    from relume.gradient.converting import Reading, convert
+
+    reading = Reading(usual if simulate and threshold is None else threshold, edges)
+    convert(image, out, reading, prior=prior, method=method, weights=weights, device=device)
+    print(f"Wrote {out}")
 
 
 @app.command()
@@ -141,7 +179,11 @@ def simulate(
 @_with_reading_options
 def train(
     network: Annotated[
-        str, Argument(help="adapt (fast, to your camera), fast, between, esl-x1, esl-x4, ista or rcan.")
+        str,
+        Argument(
+            help="For events: adapt (fast, to your camera), fast, between, esl-x1, esl-x4, ista or rcan. "
+            "For bits: gradient (their fast), pretrained, autoencoder, autoencoder-PRIOR or means."
+        ),
     ],
     data: Annotated[
         Path, Argument(help="A folder of photos; a recording, to adapt; or for eSL-Net a simulated dataset.")
@@ -149,7 +191,8 @@ def train(
     out: Annotated[
         Path, Option(help="The folder for the weights, and for the checkpoint that a run resumes from.")
     ] = Path("runs"),
-    paper: Annotated[bool, Option("--paper", help="eSL-Net at the paper's size, for its 50 epochs.")] = False,
+    paper: Annotated[bool, Option("--paper", help="The paper's own recipe, for eSL-Net or an autoencoder.")] = False,
+    threshold: Annotated[float | None, Option(help="An autoencoder's sensor's. [default: the prior's]")] = None,
     steps: Annotated[int | None, Option(help="Stop after this many steps. [default: the recipe's]")] = None,
     minutes: Annotated[float | None, Option(help="Stop after this long.")] = None,
     batch: Annotated[int | None, Option(min=1, help="Examples a step on each device. [default: the recipe's]")] = None,
@@ -175,14 +218,19 @@ def train(
 
         print(f"Wrote {adapt(relume.read(data, **reading), out, **given)}")
     else:
-        print(f"Wrote {recipes.run(network, data, out, paper, **given)}")
+        print(f"Wrote {recipes.run(network, data, out, paper, threshold, **given)}")
 
 
 def main() -> None:
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # so that partial files are cleared away
     warnings.filterwarnings("ignore", "The file is cut short")  # the recording's notes say so, and are printed
+    # PyTorch and numba make a million objects that all stay. Looking among them for garbage, while they load and again
+    # on leaving, would take a third of a short run.
+    gc.set_threshold(200_000)
     try:
         app(prog_name="relume")
     except Exception as error:
         known = isinstance(error, ValueError | OSError)
         sys.exit(f"relume: {'' if known else f'{type(error).__name__}: '}{' '.join(str(error).split())}")
+    finally:
+        gc.freeze()

@@ -12,12 +12,11 @@ from threading import Event
 import numpy as np
 from tqdm.auto import tqdm
 
-from relume import video
+from relume import stills, video
 from relume.events.sample import Sample
 from relume.events.simulator import Seed, Sensor
 from relume.events.synthesis import PAPER_FPS, samples
 from relume.files import replacing
-from relume.readers.pictures import PICTURE_SUFFIXES
 
 _TEST_EVERY = 9  # the paper tests on 30 of its 270 videos
 _VIDEO_SUFFIXES = {*video.CODECS, ".m4v", ".mpg", ".mpeg"}
@@ -84,7 +83,7 @@ def find_videos(source: Path) -> dict[str, Path]:
         file for file in source.rglob("*") if not any(part.startswith(".") for part in file.relative_to(source).parts)
     ]
     found = {file for file in files if file.suffix.lower() in _VIDEO_SUFFIXES} if source.is_dir() else {source}
-    found |= {file.parent for file in files if file.suffix.lower() in PICTURE_SUFFIXES}
+    found |= {file.parent for file in files if stills.is_picture(file)}
     places = {path: path.relative_to(source).parts or (source.resolve().stem,) for path in sorted(found)}
     # REDS keeps blurred and reduced copies beside the sharp videos.
     places = {

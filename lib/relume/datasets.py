@@ -1,6 +1,8 @@
 """Public data: the photos that come with scikit-image, and pinned downloads. All of it is for testing only."""
 
+from concurrent.futures import ThreadPoolExecutor
 from functools import cache
+from itertools import compress
 from pathlib import Path
 
 import numpy as np
@@ -11,7 +13,6 @@ from requests import RequestException
 from relume.recording import grey
 
 PHOTOS = ("astronaut", "camera", "coffee", "chelsea", "rocket", "immunohistochemistry", "brick", "coins")
-EVENT_DOWNLOADS = ("cups", "street.aedat4", "cradle.aedat4", "esl-net-authors.pt", "clips")
 _PATIENCE = 5  # seconds
 
 
@@ -23,8 +24,7 @@ def photo(name: str) -> np.ndarray:
 @cache
 def download(name: str) -> Path | None:
     """A file or folder of `registry.txt`, fetched into `RELUME_DATA` or the user's cache; None if offline."""
-    store = pooch.create(pooch.os_cache("relume"), "", env="RELUME_DATA")
-    store.load_registry(Path(__file__).with_name("registry.txt"))
+    store = _store()
     if not (files := [file for file in store.registry if name in (file, file.split("/")[0])]):
         raise ValueError(f"there is no download called {name!r}")
     try:
@@ -35,5 +35,18 @@ def download(name: str) -> Path | None:
     return store.abspath / name
 
 
+def _store() -> pooch.Pooch:
+    store = pooch.create(pooch.os_cache("relume"), "", env="RELUME_DATA")
+    store.load_registry(Path(__file__).with_name("registry.txt"))
+    return store
+
+
+def fetch_all() -> list[str]:
+    """The names of the downloads that are within reach, fetched side by side."""
+    names = sorted({file.split("/")[0] for file in _store().registry})
+    with ThreadPoolExecutor(len(names)) as pool:
+        return list(compress(names, pool.map(download, names)))
+
+
 if __name__ == "__main__":
-    print(*filter(download, EVENT_DOWNLOADS), sep="\n")
+    print(*fetch_all(), sep="\n")

@@ -32,7 +32,14 @@ class Gallery:
         display.display(figure)
         plt.close(figure)
 
-    def table(self, name: str, rows: Sequence[Mapping[str, Any]], source: Source = PHOTOS, caption: str = "") -> None:
+    def table(
+        self,
+        name: str,
+        rows: Sequence[Mapping[str, Any]],
+        source: Source = PHOTOS,
+        caption: str = "",
+        show: bool = True,
+    ) -> None:
         """Rows of formatted cells, as CSV, Markdown and LaTeX."""
         caption = f"Data: {source.title}. {caption}".strip()
         with self.path(f"{name}.csv", source).open("w", newline="", encoding="utf-8") as file:
@@ -42,7 +49,8 @@ class Gallery:
         latex = tabulate(rows, "keys", "latex_booktabs", disable_numparse=True).replace("×", r"$\times$")
         self.path(f"{name}.tex", source).write_text(f"% {' '.join(caption.split())}\n{latex}\n", "utf-8")
         self.path(f"{name}.md", source).write_text(text := f"{markdown(rows).data}\n\n{caption}\n", "utf-8")
-        display.display(display.Markdown(text))
+        if show:
+            display.display(display.Markdown(text))
 
     def animation(
         self,
@@ -52,17 +60,19 @@ class Gallery:
         rate: float = 20,
         width: int = 346,
     ) -> None:
-        """Equally long videos side by side, each about `width` pixels wide, as a looping GIF."""
-        pages = []
+        """Equally long videos side by side, all as high as the first, which is `width` wide, as a looping GIF."""
+        aspects = np.array([video[0].shape[1] / video[0].shape[0] for video in panels.values()])
+        height = round(width / aspects[0])
+        widths, pages = np.rint(height * aspects).astype(int).tolist(), []
         for pictures in zip(*panels.values(), strict=True):
-            height = round(width * pictures[0].shape[0] / pictures[0].shape[1])
-            page = Image.new("L", (width * len(panels), height + 2 * _CAPTION), 255)
+            page = Image.new("L", (sum(widths), height + 2 * _CAPTION), 255)
             draw = ImageDraw.Draw(page)
             draw.text((4, 2), source.title, 0, font_size=14)
             for place, (title, picture) in enumerate(zip(panels, pictures, strict=True)):
-                shown = Image.fromarray(to_bytes(picture)).resize((width, height), Image.Resampling.BICUBIC)
-                page.paste(shown, (place * width, _CAPTION))
-                draw.text((place * width + 4, height + _CAPTION + 2), title, 0, font_size=14)
+                left, shown = sum(widths[:place]), Image.fromarray(to_bytes(picture))
+                enlarging = Image.Resampling.NEAREST if picture.dtype == bool else Image.Resampling.BICUBIC
+                page.paste(shown.resize((widths[place], height), enlarging), (left, _CAPTION))
+                draw.text((left + 4, height + _CAPTION + 2), title, 0, font_size=14)
             pages.append(page)
         path = self.path(f"{name}.gif", source)
         pages[0].save(path, save_all=True, append_images=pages[1:], duration=1000 / rate, loop=0)

@@ -50,8 +50,8 @@ class Level(nn.Module):
 
     def forward(self, x: Tensor) -> Tensor:
         height, width = x.shape[-2:]
-        found = self.up(self.inner(self.down(pad_to_multiple(x, 2))))
-        return functional.interpolate(found, scale_factor=2.0)[..., :height, :width].add_(x)
+        x = pad_to_multiple(x, 2)
+        return add_enlarged(x, self.up(self.inner(self.down(x))))[..., :height, :width]
 
 
 class Overview(nn.Module):
@@ -66,6 +66,14 @@ class Overview(nn.Module):
         weights = self.attention(x).flatten(2).softmax(-1)[:, :, None]
         pooled = (x.flatten(2).unflatten(1, (weights.shape[1], -1)) * weights).sum(-1)
         return x + self.summary(pooled.flatten(1))[..., None, None]
+
+
+def add_enlarged(fine: Tensor, coarse: Tensor) -> Tensor:
+    """Add each pixel of `coarse` to a 2×2 block of `fine`, without making the enlarged copy."""
+    batch, channels, height, width = coarse.shape
+    blocks = fine.permute(0, 2, 3, 1).view(batch, height, 2, width, 2, channels)
+    summed = blocks + coarse.permute(0, 2, 3, 1)[:, :, None, :, None]
+    return summed.reshape(batch, 2 * height, 2 * width, channels).permute(0, 3, 1, 2)
 
 
 def pad_to_multiple(x: Tensor, multiple: int) -> Tensor:

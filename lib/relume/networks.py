@@ -13,10 +13,14 @@ from torch import Tensor, nn
 
 from relume.files import replacing
 
-SHIPPED = Path(__file__).parent / "weights"
 Network = TypeVar("Network", bound=nn.Module)
 Weights = str | Path | None
 Device = str | torch.device | None
+
+
+def shipped(name: str) -> Path:
+    """The file of a network that comes with the library."""
+    return Path(__file__).parent / "weights" / f"{name}.safetensors"
 
 
 def choose_device(device: Device) -> torch.device:

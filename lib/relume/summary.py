@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from relume.events import calibration, edi
+from relume.events import calibration
 from relume.recording import Recording
 
 
@@ -12,6 +12,8 @@ def describe(recording: Recording) -> str:
     if found := calibration.thresholds(recording):
         threshold = f"about {found[1]:.2f} ON and {found[0]:.2f} OFF"
     elif len((exposure := recording[len(recording) // 2]).events):
+        from relume.events import edi  # numba and SciPy take longer to import than most files do to read
+
         threshold = f"roughly {edi.choose_threshold(exposure):.2f}, from one exposure"
     else:
         threshold = "unknown: too few events"

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
@@ -16,7 +17,8 @@ from tqdm.auto import tqdm
 from relume.files import replacing
 
 Batch = dict[str, Tensor]
-Sampler = Callable[[np.random.Generator], dict[str, np.ndarray]]
+Sampler = Callable[..., dict[str, np.ndarray]]  # takes a random generator
+Shared = Callable[[np.random.Generator], dict[str, Any]]
 Loss = Callable[[nn.Module, Batch], Tensor]
 
 
@@ -29,6 +31,7 @@ class Plan:
     batch: int = 8  # on each device
     rate: float = 2e-3  # the peak learning rate
     weight_decay: float = 0.0
+    plain_adam: bool = False  # Adam at a constant rate, as in the gradient paper, in place of Muon and a schedule
     seed: int = 0
     precision: str = "no"  # "bf16" is quicker on recent GPUs and CPUs, and far slower on old ones
     workers: int = 0  # processes that draw samples
@@ -45,9 +48,17 @@ class Plan:
 
 
 def train(
-    network: nn.Module, sample: Sampler, loss: Loss, plan: Plan, checkpoint: Path | None = None, about: str = ""
+    network: nn.Module,
+    sample: Sampler,
+    loss: Loss,
+    plan: Plan,
+    checkpoint: Path | None = None,
+    about: str = "",
+    shared: Shared | None = None,
 ) -> list[float]:
     """Train `network` in place on examples drawn by `sample`, and return the loss at every step.
+
+    `shared` draws further arguments of `sample` that all examples of a step have in common, such as their size.
 
     The run carries on from `checkpoint` if that file exists and is `about` the same data. Each example depends only on
     the seed and its place in the run, so under a step budget a killed run ends with the same weights as any other.
@@ -73,7 +84,7 @@ def train(
                 torch.save({**states, "losses": torch.tensor(losses), "seconds": seconds, "about": about}, partial)
 
     model, *steppers = accelerator.prepare(network, *optimisers)
-    examples = _Examples(sample, plan, len(losses), accelerator.process_index)
+    examples = _Examples(sample, shared, plan, len(losses), accelerator.process_index)
     batches = iter(DataLoader(examples, plan.batch, num_workers=plan.workers))
     started, saved_at = time.monotonic() - seconds, seconds
     done = plan.progress(len(losses), seconds)
@@ -85,7 +96,7 @@ def train(
             accelerator.clip_grad_norm_(network.parameters(), 1.0)
             for stepper in steppers:
                 for group in stepper.param_groups:
-                    group["lr"] = plan.rate * _schedule(len(losses), done)
+                    group["lr"] = plan.rate * (1 if plan.plain_adam else _schedule(len(losses), done))
                 stepper.step()
                 stepper.zero_grad()
 
@@ -113,6 +124,8 @@ def _schedule(step: int, done: float) -> float:
 
 def _optimisers(network: nn.Module, plan: Plan) -> list[torch.optim.Optimizer]:
     """Muon for weights that a network stores as matrices, and AdamW for the rest."""
+    if plan.plain_adam:
+        return [torch.optim.Adam(network.parameters(), fused=True)]
     matrices = [weight for weight in network.parameters() if weight.ndim == 2]
     others = [weight for weight in network.parameters() if weight.ndim != 2]
     optimisers: list[torch.optim.Optimizer] = []
@@ -126,6 +139,7 @@ def _optimisers(network: nn.Module, plan: Plan) -> list[torch.optim.Optimizer]:
 @dataclass
 class _Examples(IterableDataset):
     sample: Sampler
+    shared: Shared | None
     plan: Plan
     first_step: int
     process: int
@@ -133,5 +147,6 @@ class _Examples(IterableDataset):
     def __iter__(self) -> Iterator[dict[str, np.ndarray]]:
         worker = torch.utils.data.get_worker_info()
         for step in count(self.first_step + (worker.id if worker else 0), worker.num_workers if worker else 1):
+            common = self.shared(np.random.default_rng([step, self.plan.seed, 0, 1])) if self.shared else {}
             for place in range(self.process * self.plan.batch, (self.process + 1) * self.plan.batch):
-                yield self.sample(np.random.default_rng([self.plan.seed, step, place]))
+                yield self.sample(np.random.default_rng([self.plan.seed, step, place]), **common)

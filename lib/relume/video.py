@@ -1,7 +1,7 @@
 """Ordinary video in and out: a file, or a folder of numbered pictures."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from fractions import Fraction
 from itertools import chain
 from pathlib import Path
@@ -10,14 +10,15 @@ import av
 import imageio.v3 as iio
 import numpy as np
 
+from relume import stills
 from relume.files import replacing
 from relume.readers.conventions import check_limits
-from relume.readers.pictures import PICTURE_SUFFIXES, numbered, read_pixels
-from relume.recording import grey, to_bytes
+from relume.readers.pictures import numbered
+from relume.recording import to_bytes
 
 _H264 = "libx264", {"crf": "14", "preset": "superfast"}
 CODECS = {".mp4": _H264, ".mkv": _H264, ".mov": _H264, ".avi": _H264, ".webm": ("libvpx-vp9", {"crf": "20", "b": "0"})}
-_OUR_FILES = r"\d{6,}\.png|timestamps\.txt|\.DS_Store|Thumbs\.db"
+_LITTER = ".DS_Store", "Thumbs.db"
 
 
 def write(path: str | Path, frames: Iterable[tuple[int, np.ndarray]], rate: float = 30) -> None:
@@ -25,11 +26,8 @@ def write(path: str | Path, frames: Iterable[tuple[int, np.ndarray]], rate: floa
     path = Path(path)
     if not 0.01 <= rate <= 10**6:
         raise ValueError(f"the playback rate must be from 0.01 to 1,000,000 frames a second, not {rate}")
-    if path.is_dir() and not all(re.fullmatch(_OUR_FILES, file.name) for file in path.iterdir()):
-        raise FileExistsError(f"the folder {path} holds other files, so it is not replaced; choose a new one")
-    is_video = path.suffix.lower() in CODECS and not path.is_dir()
-    if not is_video and not path.is_dir() and (path.exists() or re.fullmatch(r"\.[a-zA-Z]\w{1,5}", path.suffix)):
-        raise ValueError(f"{path} must be a folder for PNGs, or a video that ends in {', '.join(CODECS)}")
+    if not (is_video := path.suffix.lower() in CODECS and not path.is_dir()):
+        check_folder(path, re.compile(r"\d{6,}\.png|timestamps\.txt").fullmatch)
     with replacing(path) as partial:
         if is_video:
             _encode(partial, (to_bytes(frame) for _, frame in frames), rate)
@@ -41,11 +39,17 @@ def write(path: str | Path, frames: Iterable[tuple[int, np.ndarray]], rate: floa
                     print(time, file=times)
 
 
+def check_folder(path: Path, is_ours: Callable[[str], object]) -> None:
+    """Refuse a place for PNGs that looks like a file, or that holds anything but an earlier result."""
+    if path.is_dir() and not all(is_ours(file.name) or file.name in _LITTER for file in path.iterdir()):
+        raise FileExistsError(f"the folder {path} holds other files, so it is not replaced; choose a new one")
+    if not path.is_dir() and (path.exists() or re.fullmatch(r"\.[a-zA-Z]\w{1,5}", path.suffix)):
+        raise ValueError(f"{path} must be a folder for PNGs, or a video that ends in {', '.join(CODECS)}")
+
+
 def read(path: Path) -> Iterator[np.ndarray]:
     """The grey frames of a video file or a folder, in 0..1."""
-    for pixels in map(read_pixels, numbered(path, PICTURE_SUFFIXES).values()) if path.is_dir() else _decode(path):
-        frame = pixels.astype(np.float32) / (np.iinfo(pixels.dtype).max if pixels.dtype.kind == "u" else 1)
-        yield frame if frame.ndim == 2 else grey(frame[..., :3] if frame.shape[2] > 2 else frame[..., 0])
+    return map(stills.read, numbered(path, stills.SUFFIXES).values()) if path.is_dir() else _decode(path)
 
 
 def frame_rate(path: Path) -> float | None:
@@ -73,7 +77,8 @@ def _picture_stream(file: av.container.InputContainer) -> av.VideoStream:
 def _decode(path: Path) -> Iterator[np.ndarray]:
     with _open(path) as file:
         for frame in file.decode(_picture_stream(file)):
-            yield np.rot90(frame.to_ndarray(format="gray"), frame.rotation // 90)  # phones store upright video sideways
+            pixels = frame.to_ndarray(format="gray") / np.float32(255)
+            yield np.rot90(pixels, frame.rotation // 90)  # phones store upright video sideways
 
 
 def _encode(path: Path, pictures: Iterator[np.ndarray], rate: float) -> None:

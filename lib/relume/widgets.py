@@ -22,10 +22,15 @@ def explore(draw: Callable[..., Mapping[str, np.ndarray]], **ranges: tuple[float
     still = draw()
     display(figure := plots.compare(still))
     plt.close(figure)
-    panels = [(ipywidgets.Label(), ipywidgets.Image(format="png", width=300)) for _ in still]
+    panels = [(ipywidgets.Label(), ipywidgets.Image(format="png", width=min(300, 900 // len(still)))) for _ in still]
     sliders = {
         name: (ipywidgets.IntSlider if isinstance(step, int) else ipywidgets.FloatSlider)(
-            inspect.signature(draw).parameters[name].default, min=least, max=most, step=step, description=name
+            inspect.signature(draw).parameters[name].default,
+            min=least,
+            max=most,
+            step=step,
+            description=name,
+            style={"description_width": "initial"},
         )
         for name, (least, most, step) in ranges.items()
     }

@@ -30,7 +30,7 @@ def test_following_a_known_motion_lines_the_views_up():
 
 
 def test_instants_drawn_together_equal_those_drawn_alone(case):
-    network, at = networks.load(FastNet, networks.SHIPPED / "fast.safetensors", "cpu"), np.array([0.1, 0.45, 0.9])
+    network, at = networks.load(FastNet, networks.shipped("fast"), "cpu"), np.array([0.1, 0.45, 0.9])
     knots, counts = (torch.from_numpy(counts_at(case.exposure, instants))[None] for instants in (KNOTS, at))
     stage = network.stage(network.survey(torch.from_numpy(case.exposure.frame)[None, None], knots), knots)
     together, _ = network.draw(stage, torch.tensor(at, dtype=torch.float32)[None], counts)

@@ -5,6 +5,7 @@ import imageio.v3 as iio
 import numpy as np
 import pytest
 import relume
+import torch
 from relume import networks, recipes, testsets
 from relume.events.sample import Sample
 from relume.events.simulator import Sensor
@@ -26,7 +27,8 @@ def photos(tmp_path):
 def test_each_recipe_makes_a_network_like_the_shipped_one(name, photos, tmp_path):
     kind = type(recipes.RECIPES[name].build())
     trained = networks.load(kind, recipes.run(name, photos, tmp_path, steps=2, batch=1))
-    assert trained.config == networks.load(kind, networks.SHIPPED / f"{name}.safetensors").config
+    shipped = networks.shipped("autoencoder-general" if name == "pretrained" else name)
+    assert trained.config == networks.load(kind, shipped).config
 
 
 def test_the_papers_recipe_runs_its_epochs_at_its_size(case, tmp_path, monkeypatch):
@@ -50,3 +52,12 @@ def test_adapting_helps_a_sensor_outside_the_training_range(tmp_path):
     assert after > before + 0.5
     with pytest.raises(FileExistsError, match="another --out"):
         adapt(testsets.simulated_recording(5), tmp_path)
+
+
+def test_the_gradient_papers_recipe_takes_one_small_adam_step(photos, tmp_path):
+    weights = recipes.run("autoencoder", photos, tmp_path, as_published=True, threshold=0.1, steps=1, batch=1)
+    trained = torch.load(weights.with_suffix(".pt"), weights_only=True)["network"]
+    torch.manual_seed(0)
+    start = recipes.Autoencoder().state_dict()
+    assert max((trained[key] - start[key]).abs().max() for key in start) == pytest.approx(1e-5, rel=0.02)
+    assert relume.gradient.recover(np.eye(9, dtype=bool), method="autoencoder", weights=weights).shape == (9, 9)

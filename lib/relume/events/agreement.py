@@ -9,7 +9,7 @@ from functools import cached_property
 
 import numpy as np
 
-from relume.recording import Events, Recording, grey
+from relume.recording import Recording, grey
 
 _PAIRS = 6  # spread over the recording
 _PIXELS = 1500  # from each pair
@@ -86,20 +86,19 @@ def _pair(recording: Recording, index: int, reach: float, steady: bool) -> Frame
 
     step = (end - begin) / _BINS
     rises = np.zeros((_BINS + 2, count), np.float32)
-    signs = (2.0 * events.p - 1) * (_followed_alike(events) if steady else 1)
+    signs = (2.0 * events.p - 1) * (_followed_alike(column.astype(np.uint16), events.p) if steady else 1)
     np.add.at(rises, (np.rint((events.t - begin) / step).astype(np.intp) + 1, column), signs.astype(np.float32))
     return FramePair(change[chosen], rises.cumsum(0), step, exposures - begin)
 
 
-def _followed_alike(events: Events) -> np.ndarray:
+def _followed_alike(pixel: np.ndarray, polarity: np.ndarray) -> np.ndarray:
     """Which events are followed at their pixel by one of the same polarity.
 
     Events lag the light: after a turn, the first level that it crosses is the reference itself, and nothing fires. So
     every run lacks its first crossing. Leaving out its last one too makes the run symmetric in time again.
     """
-    pixel = events.y.astype(np.int64) << 17 | events.x.astype(np.int64) << 1
     order = np.argsort(pixel, kind="stable")
-    keys = (pixel | events.p)[order]
-    followed = np.zeros(len(events), bool)
+    keys = (2 * pixel + polarity)[order]
+    followed = np.zeros(len(pixel), bool)
     followed[order[:-1]] = keys[1:] == keys[:-1]
     return followed

@@ -21,11 +21,13 @@ def calibrate(recording: Recording, find_offset: bool = True) -> Recording:
         notes.append(f"{hot.sum():,} hot pixels were found, and their events are left out.")
 
     lengths = np.diff(recording.exposures)
-    offset, length = _timing(recording, find_offset, find_length=not lengths.any())
+    if lengths.any():
+        offset, length = _offset(recording) if find_offset else 0, int(np.median(lengths[lengths > 0]))
+    else:
+        offset, length = _offset_and_length(recording, find_offset)
     if offset:
         notes.append(f"The events' clock is {offset / 1000:+.1f} ms from the frames', and was set right.")
     if not lengths.all():
-        length = length or int(np.median(lengths[lengths > 0]))
         notes.append(
             f"{np.sum(lengths == 0)} exposures have no length in the file; it is about {length / 1000:.1f} ms."
         )
@@ -69,30 +71,37 @@ def thresholds(recording: Recording) -> tuple[float, float] | None:
     return (float(found[0]), float(found[1])) if 0 < found.min() <= found.max() < 2 else None
 
 
-def _timing(recording: Recording, find_offset: bool, find_length: bool) -> tuple[int, int]:
-    """The clock offset and the exposure's length in µs; each is 0 where it is not wanted, and the offset if unclear."""
-    if find_offset and not find_length and (exact := _offset_by_silence(recording)) is not None:
-        return exact, 0
-    period = recording.period
+def _offset(recording: Recording) -> int:
+    """The clock offset in µs of a recording whose exposures are known, or 0 if it is unclear."""
+    if (exact := _offset_by_silence(recording)) is not None:
+        return exact
+    pairs, rough = _rough_offset(recording, MAX_OFFSET, None)
+    return round(_best_offset(pairs, rough, None, recording.period)) if pairs else 0
+
+
+def _offset_and_length(recording: Recording, find_offset: bool) -> tuple[int, int]:
+    """The same for frames that have only time stamps, and their exposure's length."""
+    period, settled = recording.period, False
     # A time stamp may mark either end of its exposure, which looks like a further offset.
-    reach = find_offset * (MAX_OFFSET + find_length * period / 2)
-    pairs = frame_pairs(recording, reach + find_length * period / 2, steady=True) if reach or find_length else []
-    offset, length, settled = 0.0, period / 2 if find_length else None, False
+    pairs, rough = _rough_offset(recording, find_offset * (MAX_OFFSET + period / 2), period / 2)
     if pairs:
-        offsets = np.linspace(-reach, reach, 2 * int(reach / max(period / 10, 500)) + 1)
-        fits = explained(pairs, offsets, length)
-        if fits.max() >= _LEAST_FIT:
-            offset = offsets[fits.argmax()]
-            pairs = _with_best_threshold(pairs, offset, length)
-            if find_length:
-                length, settled = _best_length(pairs, offset, period)
-            offset = _best_offset(pairs, offset, length, period) if find_offset else 0
-    if find_length and not settled:
+        length, settled = _best_length(pairs, rough, period)
+    if not settled:
         raise ValueError(
             "the file gives no exposure length, and the motion in it does not settle one: "
             "give it in milliseconds with exposure_ms= (--exposure-ms)"
         )
-    return round(offset), round(length or 0)
+    return round(_best_offset(pairs, rough, length, period)) if find_offset else 0, round(length)
+
+
+def _rough_offset(recording: Recording, reach: float, length: float | None) -> tuple[list[FramePair], float]:
+    """The best offset on a coarse grid, and the pairs to refine it with: none if events explain too little."""
+    if not (pairs := frame_pairs(recording, reach + (length or 0), steady=True)):
+        return [], 0
+    offsets = np.linspace(-reach, reach, 2 * int(reach / max(recording.period / 10, 500)) + 1)
+    fits = explained(pairs, offsets, length)
+    best = offsets[fits.argmax()]
+    return _with_best_threshold(pairs, best, length) if fits.max() >= _LEAST_FIT else [], best
 
 
 def _with_best_threshold(pairs: list[FramePair], offset: float, length: float | None) -> list[FramePair]:

@@ -89,7 +89,7 @@ class ESLNet(nn.Module):
 
 @torch.inference_mode()
 def recover(exposure: Exposure, at: np.ndarray, scale: int, weights: Weights, device: Device) -> Iterator[np.ndarray]:
-    network = networks.load(ESLNet, weights or networks.SHIPPED / f"esl-x{scale}.safetensors", device)
+    network = networks.load(ESLNet, weights or networks.shipped(f"esl-x{scale}"), device)
     if network.scale != scale:
         raise ValueError(f"the weights in {weights} are for scale={network.scale}, not scale={scale}")
     frame = network.lift.weight.new_tensor(exposure.frame)[None, None]

@@ -16,7 +16,7 @@ _GPU_PIXELS = 2**22  # drawn at once; a CPU is quickest with one instant, which 
 
 
 def recover(exposure: Exposure, at: np.ndarray, scale: int, weights: Weights, device: Device) -> Iterator[np.ndarray]:
-    network = networks.load(FastNet, weights or networks.SHIPPED / "fast.safetensors", device)
+    network = networks.load(FastNet, weights or networks.shipped("fast"), device)
     if network.between:
         raise ValueError(f"{weights} fills the time between frames, and cannot deblur one")
     return run(network, exposure.frame[None], exposure, at, scale)
@@ -24,9 +24,9 @@ def recover(exposure: Exposure, at: np.ndarray, scale: int, weights: Weights, de
 
 def between(gap: Exposure, last: np.ndarray, at: np.ndarray, scale: int, device: Device) -> Iterator[np.ndarray]:
     """Pictures from a time when the shutter was closed: `gap.frame` is sharp at its start, and `last` at its end."""
-    from relume.events.flow import moved_frames  # OpenCV is slow to import, and only gaps need it
+    from relume.flow import moved_frames  # OpenCV is slow to import, and only gaps need it
 
-    network = networks.load(FastNet, networks.SHIPPED / "between.safetensors", device)
+    network = networks.load(FastNet, networks.shipped("between"), device)
     return run(network, np.stack([gap.frame, last]), gap, at, scale, moved_frames(gap.frame, last, at))
 
 

@@ -13,7 +13,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from relume.events import motion
-from relume.layers import Conv, Level, Overview, Residual
+from relume.layers import Conv, Level, Overview, Residual, add_enlarged
 
 KNOTS = np.linspace(0, 1, 11)  # the instants at which the first stage sees the event counts
 MULTIPLE = 4  # both sides of a frame must divide by this
@@ -90,7 +90,7 @@ class FastNet(nn.Module):
             rough = self._integrate(self._anchors(motion.halve(frames) + 0.02, gains), gains, frames.new_tensor(KNOTS))
             hints = motion.motion_hints(rough.log_())
         coarse = self.coarse(self.down(fine).add_(self.hint(hints)))
-        fine = self.fine(functional.interpolate(self.up(coarse), scale_factor=2.0).add_(fine))
+        fine = self.fine(add_enlarged(fine, self.up(coarse)))
         noise, thresholds = functional.pixel_shuffle(_planar(self.sensor(fine)), 2).split([1, 2], 1)
         thresholds = _USUAL_THRESHOLD * (1 + 0.5 * thresholds)
         return Findings(frames + 0.05 * noise, thresholds, 8 * _planar(self.motion(coarse)), self.context(fine))

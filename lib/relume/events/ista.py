@@ -16,7 +16,7 @@ from relume.recording import Exposure
 
 @torch.inference_mode()
 def recover(exposure: Exposure, at: np.ndarray, scale: int, weights: Weights, device: Device) -> Iterator[np.ndarray]:
-    dictionary = networks.load(Dictionary, weights or networks.SHIPPED / "ista.safetensors", device)
+    dictionary = networks.load(Dictionary, weights or networks.shipped("ista"), device)
     height, width = exposure.frame.shape
     for e in double_integrals(exposure, choose_threshold(exposure), at):
         pair = dictionary.small.new_tensor(np.stack([exposure.frame, e.clip(1e-3, 1e3)]))

@@ -49,5 +49,5 @@ class _ChannelAttention(nn.Sequential):
 @torch.inference_mode()
 def enlarge(picture: np.ndarray, weights: Weights = None, device: Device = None) -> np.ndarray:
     """An H×W picture in 0..1, four times as large."""
-    network = networks.load(RCAN, weights or networks.SHIPPED / "rcan.safetensors", device)
+    network = networks.load(RCAN, weights or networks.shipped("rcan"), device)
     return network(next(network.parameters()).new_tensor(picture.clip(0, 1))[None, None])[0, 0].cpu().numpy()

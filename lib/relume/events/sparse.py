@@ -11,12 +11,13 @@ from torch.nn import functional
 Linear = Callable[[Tensor], Tensor]
 STRIDE = 2  # atoms are laid down on every other pixel, so both sides of a picture must be even
 _SIZE = 8
+_REACH = 2  # blocks of STRIDE pixels that an atom covers beyond its own, each way
 _MOST_E = 1.5
 
 
 def soft_threshold(x: Tensor, threshold: Tensor | float) -> Tensor:
     """Γ_θ(x) = sign(x) · max(|x| − θ, 0)."""
-    return (x - threshold).relu() - (-x - threshold).relu()
+    return x - x.clamp(-threshold, threshold)
 
 
 @torch.no_grad()
@@ -57,11 +58,14 @@ class Dictionary(nn.Module):
     def synthesise(self, code: Tensor, scale: int = 1) -> Tensor:
         """D_I α, or D_X α for a `scale` of 4."""
         atoms = self.small if scale == 1 else self.large
-        return functional.conv_transpose2d(code, atoms, None, STRIDE * scale, (_SIZE - STRIDE) // 2 * scale)
+        kernel = _in_blocks(atoms, STRIDE * scale).transpose(0, 1).flip(2, 3)
+        blocks = functional.conv2d(code, kernel.contiguous(memory_format=torch.channels_last), padding=_REACH)
+        return functional.pixel_shuffle(blocks.contiguous(), STRIDE * scale)
 
     def analyse(self, picture: Tensor) -> Tensor:
         """D_Iᵀ, the adjoint of `synthesise`."""
-        return functional.conv2d(picture, self.small, None, STRIDE, (_SIZE - STRIDE) // 2)
+        blocks = functional.pixel_unshuffle(picture, STRIDE).contiguous(memory_format=torch.channels_last)
+        return functional.conv2d(blocks, _in_blocks(self.small, STRIDE), padding=_REACH)
 
     def codes(self, frame: Tensor, e: Tensor, momentum: bool = True) -> tuple[Tensor, Iterator[Tensor]]:
         """The picture's smooth part, which is not sparse, and the iterates of equation 9 for the rest."""
@@ -88,3 +92,8 @@ class Dictionary(nn.Module):
         smooth, codes = self.codes(frame, e)
         code = deque(islice(codes, self.steps), maxlen=1)[0]
         return [self.picture(smooth, code, scale) for scale in scales]
+
+
+def _in_blocks(atoms: Tensor, block: int) -> Tensor:
+    """Atoms with each block of pixels as channels: strided convolutions to or from one channel are far slower."""
+    return functional.pixel_unshuffle(functional.pad(atoms, [block // 2] * 4), block)

@@ -5,11 +5,11 @@ from collections.abc import Iterable, Iterator
 from itertools import pairwise
 
 import numpy as np
-from PIL import Image
 
-from relume.events.flow import interpolate
+from relume import stills
 from relume.events.sample import Sample
 from relume.events.simulator import Camera, Seed, Sensor
+from relume.flow import interpolate
 from relume.recording import Events, Exposure, Recording
 
 SCALE = 4
@@ -20,8 +20,7 @@ WARM_UP = 15  # samples at the start of a video that the paper does not score, w
 
 def reduce(picture: np.ndarray) -> np.ndarray:
     """A quarter of the size, bicubic with antialiasing."""
-    size = picture.shape[1] // SCALE, picture.shape[0] // SCALE
-    return np.asarray(Image.fromarray(picture).resize(size, Image.Resampling.BICUBIC)).clip(0, 1)
+    return stills.resize(picture, picture.shape[0] // SCALE, picture.shape[1] // SCALE)
 
 
 def samples(

@@ -4,9 +4,10 @@ from pathlib import Path
 
 from scipy.io import loadmat
 
+from relume import stills
 from relume.readers.conventions import Options
 from relume.readers.intake import Intake
-from relume.readers.pictures import PICTURE_SUFFIXES, numbered, read_pixels
+from relume.readers.pictures import numbered, read_pixels
 from relume.recording import Recording
 
 _COLUMNS = [f"section_event_{name}" for name in ("timestamp", "x", "y", "polarity")]
@@ -15,7 +16,7 @@ _SHUTTER = ["start_timestamp", "end_timestamp"]
 
 def read(path: Path, options: Options) -> Recording:
     intake = Intake(options)
-    pictures, sections = numbered(path / "images", PICTURE_SUFFIXES), numbered(path / "mat", {".mat"})
+    pictures, sections = numbered(path / "images", stills.SUFFIXES), numbered(path / "mat", {".mat"})
     if not (pairs := sorted(pictures.keys() & sections.keys())):
         raise ValueError("no picture in images/ has a file of the same number in mat/")
     if unpaired := len(pictures) - len(pairs):

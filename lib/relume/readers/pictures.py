@@ -6,11 +6,11 @@ from pathlib import Path, PureWindowsPath
 import imageio.v3 as iio
 import numpy as np
 
+from relume import stills
 from relume.readers.conventions import check_limits
 from relume.readers.intake import Intake
 from relume.readers.tables import number, rows
 
-PICTURE_SUFFIXES = {".png", ".jpg", ".jpeg", ".bmp", ".tif", ".tiff", ".pgm", ".ppm"}
 _TIME_LISTS = ("images.txt", "exposure_timestamps.txt", "timestamps.txt")
 
 
@@ -43,7 +43,7 @@ def add_frames_from(folder: Path, intake: Intake) -> None:
     if all(names):
         paths = [listing.parent / PureWindowsPath(name).as_posix() for name in names]
     else:
-        paths = list(numbered(folder, PICTURE_SUFFIXES).values())
+        paths = list(numbered(folder, stills.SUFFIXES).values())
     if len(paths) != len(entries):
         raise ValueError(f"{listing.name} has {len(entries)} times, but {folder} has {len(paths)} pictures")
     for path, fields in zip(paths, entries, strict=True):

@@ -33,7 +33,7 @@ def adapt(recording: Recording, out: Path, **changes: Any) -> Path:
         raise ValueError(f"adapting needs frames of at least {_SIZE}×{_SIZE} pixels")
     if (found := thresholds(recording)) is None:
         raise ValueError("adapting needs several frames with motion, and the events between their exposures too")
-    shipped = networks.load(FastNet, networks.SHIPPED / "fast.safetensors", "cpu")
+    shipped = networks.load(FastNet, networks.shipped("fast"), "cpu")
     recipe = Recipe(lambda: deepcopy(shipped).requires_grad_(), example, loss, PLAN)
     about = f"{recording} from {recording.exposures[0, 0]} µs"
     return fit(recipe, partial(example, recording, found), about, out / "adapted.safetensors", **changes)

@@ -29,7 +29,7 @@ def example(photos: Sequence[Photo], rng: np.random.Generator, between: bool = F
         frames = (frames + rng.uniform(0, 1 / 255) * rng.standard_normal(frames.shape, np.float32)).clip(0, 1)
         if rng.random() < 0.1:  # some files keep no events from between their exposures
             exposure = replace(exposure, events=exposure.events[:0])
-    elif faulty and rng.random() < 0.15:  # blur in steps, as from a flickering lamp or a few averaged video frames
+    elif faulty and rng.random() < 0.25:  # blur in steps, as from a flickering lamp or a few averaged video frames
         flashes = scene.render(np.linspace(0, 1, rng.integers(4, 10)))
         frames = Camera(flashes[0], sensor, seed=rng).expose(flashes)[None]
 
@@ -47,7 +47,7 @@ def example(photos: Sequence[Photo], rng: np.random.Generator, between: bool = F
         "large": window.render(at[order[0]], 4).clip(0, 1),
     }
     if between:
-        from relume.events.flow import moved_frames  # the other recipes run without OpenCV
+        from relume.flow import moved_frames  # the other recipes run without OpenCV
 
         parts["moved"] = np.stack(list(moved_frames(frames[0], frames[1], at[order])))
     return parts

@@ -75,7 +75,7 @@ def _faulty_sensor(rng: np.random.Generator) -> Sensor:
         mismatch=rng.uniform(0.05, 0.35),
         lost=rng.uniform(0, 0.2),
         refractory=_log_uniform(rng, 0.001, 0.04) * PAPER_DURATION,
-        latency=_log_uniform(rng, 0.0005, 0.012) * PAPER_DURATION,
+        latency=_log_uniform(rng, 0.0005, 0.025) * PAPER_DURATION,
         jitter=_log_uniform(rng, 0.001, 0.02) * PAPER_DURATION,
         background_rate=_log_uniform(rng, 0.002, 0.5) * _HERTZ,
         hot_pixels=rng.choice([0, 0.0005, 0.002]),

@@ -13,14 +13,14 @@ from relume.events.scenes import random_scene
 from relume.events.simulator import Sensor, simulate
 from relume.events.synthesis import WARM_UP, as_recording, samples
 from relume.metrics import psnr
-from relume.recipes import load_photos
+from relume.recipes import folders
 
 _SHAPE, _LENGTH = (96, 128), WARM_UP + 9
 
 
 def tune(folder: Path) -> None:
     """Print each baseline's best settings, by mean PSNR at the start of an exposure."""
-    photos, rng = load_photos(folder), np.random.default_rng(0)
+    photos, rng = folders.photos(folder)[0], np.random.default_rng(0)
     shots, videos = [], []
     for index, threshold in enumerate(np.linspace(0.15, 0.4, 40)):
         speeds = [index % 2 * rng.uniform(4, 12), rng.uniform(4, 12)]  # every other background is still

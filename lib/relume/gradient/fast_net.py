@@ -1,0 +1,39 @@
+"""The network behind the gradient camera's `fast`.
+
+What the bits lack is which side of each edge is brighter, and that is settled over long distances. So this U-Net does
+no work at full size, and keeps its weights where the picture is small and they are cheap.
+"""
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from relume.gradient.priors import THRESHOLDS
+from relume.layers import Conv, Level, Overview, Residual, pad_to_multiple
+
+
+class GradientNet(nn.Module):
+    """B×1×H×W bits to grey pictures, for each prior and any threshold."""
+
+    def __init__(self, widths: tuple[int, int, int, int, int] = (32, 48, 80, 128, 128)) -> None:
+        super().__init__()
+        self.config = {"widths": widths}
+        half, quarter, eighth, sixteenth, last = widths
+        self.read = Conv(1, half, 6, stride=2, gain=1.4)
+        self.down, self.up = Conv(half, quarter, 2, stride=2, gain=1.4), Conv(quarter, half, 1)
+        # What each prior expects in each part of a picture, such as eyes or sky. It stretches to fit any size.
+        self.layouts = nn.Parameter(0.2 * torch.randn(len(THRESHOLDS), quarter, 1, 1).repeat(1, 1, 8, 8))
+        whole = Level(sixteenth, last, Residual(last, 1), Overview(last))
+        regions = Level(eighth, sixteenth, Residual(sixteenth, 1), whole, Residual(sixteenth, 1))
+        parts = Level(quarter, eighth, Residual(eighth, 1), regions, Residual(eighth, 1))
+        self.body = nn.Sequential(Residual(quarter, 1), parts, Residual(quarter, 1))
+        self.draw = nn.Sequential(Conv(half, half, gain=1.4), nn.ReLU(True), Conv(half, 4, gain=0.1))
+
+    def forward(self, bits: Tensor, priors: Tensor) -> Tensor:
+        """`priors` holds each picture's place in `THRESHOLDS`, or one place for all."""
+        fine = self.read(pad_to_multiple(2 * bits - 0.5, 4)).contiguous(memory_format=torch.channels_last).relu_()
+        coarse = self.down(fine)
+        layouts = self.layouts[priors].contiguous(memory_format=torch.channels_last)
+        coarse = self.body(coarse.add_(functional.interpolate(layouts, coarse.shape[-2:], mode="bilinear")))
+        blocks = self.draw(functional.interpolate(self.up(coarse), scale_factor=2.0).add_(fine))
+        return 0.5 + 0.25 * functional.pixel_shuffle(blocks.float(), 2)[..., : bits.shape[-2], : bits.shape[-1]]
