@@ -10,7 +10,9 @@ READY := $(VENV)/.relume-ready
 NOTEBOOKS := $(patsubst notebooks/%.py,%.ipynb,$(sort $(wildcard notebooks/*.py)))
 LIBRARY := $(shell find lib -name '*.py' -o -name '*.safetensors')
 VIEWERS := build/lab/@jupyterlab/docmanager-extension
-NETWORKS := fast between esl-x1 esl-x4 ista rcan
+NETWORKS := fast between esl-x1 esl-x4 ista rcan gradient means \
+	$(addprefix autoencoder-,general portraits faces bedrooms buildings)
+STUDENT ?= student
 ifdef RELUME_DATA
 override RELUME_DATA := $(shell mkdir -p "$(RELUME_DATA)" && cd "$(RELUME_DATA)" && pwd)
 export RELUME_DATA
@@ -21,17 +23,19 @@ execute = mkdir -p $(@D) && $(BIN)/jupytext -q --to ipynb -o $@ $< && \
 	{ $(BIN)/papermill $@ $@ --cwd notebooks --no-progress-bar $1 > $@.log 2>&1 || { cat $@.log; exit 1; }; }
 
 .DELETE_ON_ERROR:
-.PHONY: help figures test lint lab bench weights paper ALWAYS
+.PHONY: help figures test lint lab student course bench weights paper ALWAYS
 
 help: ## list these targets
 	@sed -n 's/^\([a-z]*\):.*## \(.*\)/make \1\t\2/p' Makefile | expand -t 14
 
 figures: $(addprefix build/notebooks/,$(NOTEBOOKS)) ## write every table and figure into figures/
+	@$(BIN)/python tools/provenance.py build/downloads.txt > figures/provenance.json
 	@echo "The figures are in figures/, and the executed notebooks in build/notebooks/."
 	@if ls figures/.stand-ins/* >/dev/null 2>&1; then \
 		echo "These show a stand-in, because a download was out of reach:"; cat figures/.stand-ins/*; fi
 
 test: lint $(addprefix build/quick/,$(NOTEBOOKS)) ## lint, run every notebook at a small size, and run the tests
+	$(BIN)/python tools/course.py build/quick build/quick/course
 	$(BIN)/pytest -q
 
 lint: $(READY) ## ruff and mypy
@@ -42,16 +46,24 @@ lint: $(READY) ## ruff and mypy
 lab: $(READY) ## open the notebooks in JupyterLab
 	mkdir -p $(VIEWERS)
 	echo '{"defaultViewers": {"python": "Jupytext Notebook"}}' > $(VIEWERS)/plugin.jupyterlab-settings
-	JUPYTERLAB_SETTINGS_DIR="$$PWD/build/lab" $(BIN)/jupyter lab notebooks
+	JUPYTERLAB_SETTINGS_DIR="$$PWD/build/lab" $(BIN)/jupyter lab notebooks $(LAB)
 
-bench: $(READY) ## time what a user waits for, beside its peers
+student: $(READY) ## write the notebooks without their solutions: [STUDENT=folder]
+	$(BIN)/python tools/student.py "$(STUDENT)"
+
+course: figures ## build a static site of the executed notebooks, in build/course/
+	rm -rf build/course
+	$(BIN)/python tools/course.py build/notebooks build/course
+	@echo "Open build/course/index.html"
+
+bench: $(READY) ## time what a user waits for, beside its peers: [PARTS="methods reading"]
 	$(BIN)/pip install -q -e '.[bench]'
-	$(BIN)/python bench/run.py
+	PYTHONPATH=tests $(BIN)/python bench/run.py $(PARTS)
 
 weights: $(READY) ## retrain what is shipped: PHOTOS=folder [TRAIN='--precision bf16']
-	for network in $(NETWORKS); do \
-		$(BIN)/relume train $$network "$(or $(PHOTOS),$(error name a folder with PHOTOS=))" $(TRAIN) && \
-		cp runs/$$network.safetensors lib/relume/weights/ || exit 1; done
+	for network in pretrained $(NETWORKS); do \
+		$(BIN)/relume train $$network "$(or $(PHOTOS),$(error name a folder with PHOTOS=))" $(TRAIN) || exit 1; done
+	cp $(NETWORKS:%=runs/%.safetensors) lib/relume/weights/
 
 paper: $(READY) ## train eSL-Net by the paper's own recipe: REDS=folder [SCALE=1]
 	$(BIN)/relume simulate "$(or $(REDS),$(error name a folder with REDS=))" runs/reds
@@ -60,13 +72,13 @@ paper: $(READY) ## train eSL-Net by the paper's own recipe: REDS=folder [SCALE=1
 $(READY): pyproject.toml
 	test -x $(BIN)/pip || $(PYTHON) -m venv $(VENV)
 	$(BIN)/pip install -q --retries 0 $(if $(TORCH_INDEX),--extra-index-url $(TORCH_INDEX)) '$(TORCH)'
-	$(BIN)/pip install -q -e '.[notebooks,test]'
+	$(BIN)/pip install -q -e '.[notebooks,course,test]'
 	touch $@
 
 # Rewritten only when a download comes or goes, so that the notebooks rerun only then.
 build/downloads.txt: ALWAYS | $(READY)
 	@mkdir -p build && $(BIN)/python -m relume.datasets > $@.new
-	@if cmp -s $@.new $@ && test -d figures/events; then rm $@.new; else mv $@.new $@; fi
+	@if cmp -s $@.new $@ && test -d figures/events -a -d figures/gradient; then rm $@.new; else mv $@.new $@; fi
 
 build/notebooks/%.ipynb: notebooks/%.py $(LIBRARY) build/downloads.txt $(READY)
 	@echo "Running $<"

@@ -7,4 +7,4 @@ dependencies:
   - pip
   - pip:
       - torch==2.13.0
-      - -e .[notebooks,test]
+      - -e .[notebooks,course,test]

@@ -4,7 +4,7 @@
 # ---
 
 # %% [markdown]
-# # Start here: can a blurry frame become sharp video?
+# # Can a blurry frame become sharp video?
 #
 # An event camera takes ordinary frames, which blur when things move. It also reports, to the microsecond, each time a
 # pixel grows brighter or darker. Those reports say what happened *inside* the blur.
@@ -55,22 +55,47 @@ gallery.figure("events/start", plots.compare(given, found, title=source.title), 
 # ## The way through
 #
 # One idea runs through the course: **a sensor is a forward model, and recovery is its inverse, helped by a prior.**
-# It follows *Event Enhanced High-Quality Image Recovery* (Wang, He, Yu, Xia and Yang, ECCV 2020), called "the paper"
-# throughout. You need some linear algebra and NumPy; from notebook 4 on, a little PyTorch.
+# You need linear algebra and NumPy, and from notebook 4 on a little PyTorch. The minutes are a guide to reading a
+# notebook and doing its exercises; running one takes from a few seconds to three minutes.
 #
-# | notebook | question | from the paper |
-# |---|---|---|
-# | 02 event camera | What does the sensor measure? | section 3.1 |
-# | 03 double integral | How do events undo blur? | equations 4 to 6 |
-# | 04 sparse coding | What are ISTA and its learned form? | equation 9 |
-# | 05 ISTA on images | Does a sparse prior clean the picture? | equations 8 to 10 |
-# | 06 unrolling | How does ISTA become eSL-Net? | section 4.2, figures 2 and 3 |
-# | 07 dataset and baselines | What is it trained on, and compared with? | section 6 |
-# | 08 training | Can I train one now? | section 4.3 |
-# | 09 results | Do the paper's claims hold? | tables 1 and 2, figures 1 and 4 to 8 |
-# | 10 fast | Can it be sharper and far quicker? | |
-# | 11 continuous video | What about the time between frames? | |
-# | 12 your own recording | How do I run it on my file? | |
+# Notebooks 2 to 12 follow *Event Enhanced High-Quality Image Recovery* (Wang, He, Yu, Xia and Yang, 2020).
+#
+# | notebook | needs | minutes | makes, in `figures/events/` |
+# |---|---|---|---|
+# | [2. What an event camera measures](02_event_camera.py) | | 20 | |
+# | [3. How events undo blur](03_double_integral.py) | 2 | 30 | |
+# | [4. Sparse coding](04_sparse_coding.py) | | 35 | |
+# | [5. A sparse prior on pictures](05_ista_on_images.py) | 3, 4 | 30 | |
+# | [6. From ISTA to eSL-Net](06_unrolling.py) | 5 | 45 | figures 2 and 3 |
+# | [7. The dataset and the baselines](07_dataset_and_baselines.py) | 3 | 25 | |
+# | [8. Training](08_training.py) | 6, 7 | 25 | |
+# | [9. The paper's results](09_results.py) | 6, 7 | 35 | tables 1 and 2, figures 1 and 4 to 8 |
+# | [10. Sharper and quicker](10_fast.py) | 3 | 40 | the README's headline |
+# | [11. Between the frames](11_continuous_video.py) | 10 | 20 | |
+# | [12. Your own recording](12_your_own_recording.py) | | 10 | |
+#
+# Notebooks 13 to 16 follow *Reconstructing Intensity Images from Binary Spatial Gradient Cameras* (Jayasuriya, Gallo,
+# Gu, Aila and Kautz, 2017), and can be taught alone. The last one joins the two cameras.
+#
+# | notebook | needs | minutes | makes, in `figures/gradient/` |
+# |---|---|---|---|
+# | [13. What a gradient camera measures](13_gradient_camera.py) | | 35 | |
+# | [14. The autoencoder](14_autoencoder.py) | 13 | 30 | figure 3 |
+# | [15. The paper's results](15_gradient_results.py) | 14 | 25 | table 1, figures 1, 2 and 4 to 8 |
+# | [16. Any threshold, and video](16_gradient_fast.py) | 15 | 30 | |
+# | [17. Two cameras](17_two_cameras.py) | 3, 13 | 20 | |
+#
+# ## Notation
+#
+# | symbol | meaning |
+# |---|---|
+# | $I$, $\hat I$, $X$ | the sharp picture, from 0 to 1; an estimate of it; the picture at four times the size |
+# | $Y$, $T$, $\varepsilon$ | the blurry frame, the length of its exposure, and its noise |
+# | $t_r$ | the instant to recover; `at` in code is $t_r / T$ |
+# | $e$, $p$, $c$ | a pixel's events, an event's polarity, and the event camera's threshold |
+# | $E$ | the double integral, for which $Y = E \odot I$ |
+# | $D$, $\alpha$, $\lambda$, $L$ | a dictionary, a sparse code, the weight of sparsity, and ISTA's inverse step size |
+# | $B$, $\tau$ | the gradient camera's bits, and its threshold |
 #
 # ## What we learned
 #

@@ -21,7 +21,7 @@ from dataclasses import replace
 
 import matplotlib.pyplot as plt
 import numpy as np
-from relume import plots, testsets, widgets
+from relume import Events, plots, testsets, widgets
 from relume.events.simulator import Sensor, simulate
 from relume.gallery import Gallery
 
@@ -115,6 +115,44 @@ panels = {
     f"the next {(end - begin) / 1000:.0f} ms: {len(events):,} events": plots.event_picture(events, recording.shape),
 }
 gallery.figure("events/real_events", plots.compare(panels, title=source.title), source)
+
+# %% [markdown]
+# ## Exercises
+#
+# **1.** A noiseless pixel's light rises steadily from `start` to `end`. How many events does it fire?
+
+
+# %% tags=["exercise"]
+def events_fired(start: float, end: float, threshold: float) -> int:
+    # BEGIN SOLUTION
+    # Only whole steps of the logarithm count; what is left over waits for more light.
+    return int(np.log(end / start) / threshold)
+    # END SOLUTION
+
+
+# %% tags=["check"]
+for start, end in ((0.1, 0.9), (0.4, 0.45), (0.2, 0.75)):
+    fired = simulate(np.linspace(start, end, 50)[:, None, None], Sensor.ideal(0.25)).events
+    assert events_fired(start, end, 0.25) == len(fired)
+
+# %% [markdown]
+# **2.** Estimate the last sharp picture from the first and the events. The error in $\ln I$ should stay below one
+# threshold.
+
+
+# %% tags=["exercise"]
+def last_picture(first: np.ndarray, events: Events, threshold: float) -> np.ndarray:
+    # BEGIN SOLUTION
+    net = np.zeros(first.shape)
+    np.add.at(net, (events.y, events.x), 2.0 * events.p - 1)  # `net[y, x] +=` would count each pixel only once
+    return first * np.exp(threshold * net)
+    # END SOLUTION
+
+
+# %% tags=["check"]
+bright = 0.2 + 0.8 * sub_frames
+estimate = last_picture(bright[0], simulate(bright, Sensor.ideal(0.2)).events, 0.2)
+assert np.abs(np.log(estimate / bright[-1])).max() < 0.21
 
 # %% [markdown]
 # ## What we learned

@@ -21,7 +21,7 @@ quick = False  # a small setting, for tests
 # %%
 import matplotlib.pyplot as plt
 import numpy as np
-from relume import plots, testsets, widgets
+from relume import Events, Exposure, plots, testsets, widgets
 from relume.events import edi, physics
 from relume.events.simulator import Sensor, simulate
 from relume.gallery import Gallery
@@ -103,6 +103,42 @@ for true in (0.15, 0.25, 0.4):
 axes.set(xlabel="threshold used", ylabel="PSNR (dB)", title="Simulated events; dots mark the automatic choice")
 axes.legend()
 gallery.figure("events/edi_threshold", figure)
+
+# %% [markdown]
+# ## Exercises
+#
+# **1.** A pixel fires one ON event, at the share `when` of the exposure. Find $E(0)$ in closed form.
+
+
+# %% tags=["exercise"]
+def one_event(when: float, threshold: float) -> float:
+    # BEGIN SOLUTION
+    # The integrand is 1 before the event, and e^c after it.
+    return when + (1 - when) * np.exp(threshold)
+    # END SOLUTION
+
+
+# %% tags=["check"]
+for when in (0.1, 0.5, 0.8):
+    lone = Exposure(np.ones((1, 1)), Events([round(1000 * when)], [0], [0], [1]), 0, 1000)
+    np.testing.assert_allclose(one_event(when, 0.3), physics.double_integral(lone, 0.3, 0).item(), rtol=1e-4)
+
+# %% [markdown]
+# **2.** A video needs the double integral only once. Get $E(t_r)$ from $E(0)$ and `change`, which is $\ln I(t_r) - \ln
+# I(0)$.
+
+
+# %% tags=["exercise"]
+def moved_reference(at_start: np.ndarray, change: np.ndarray) -> np.ndarray:
+    # BEGIN SOLUTION
+    # Y = E(0) I(0) = E(t_r) I(t_r), so E falls by the factor by which I rises.
+    return at_start * np.exp(-change)
+    # END SOLUTION
+
+
+# %% tags=["check"]
+change = physics.log_change(clean, 0.2, [0.6])[0]
+np.testing.assert_allclose(moved_reference(exact, change), physics.double_integral(clean, 0.2, 0.6), rtol=1e-4)
 
 # %% [markdown]
 # ## What we learned

@@ -129,6 +129,43 @@ axes.legend()
 gallery.figure("events/lista", figure)
 
 # %% [markdown]
+# ## Exercises
+#
+# **1.** Write the soft threshold with two ReLUs and nothing else. Notebook 6 builds on this.
+
+
+# %% tags=["exercise"]
+def from_relus(y: Tensor, weight: float) -> Tensor:
+    # BEGIN SOLUTION
+    # One for the positive side, and one for the negative.
+    return (y - weight).relu() - (-y - weight).relu()
+    # END SOLUTION
+
+
+# %% tags=["check"]
+values = torch.linspace(-3, 3, 61)
+torch.testing.assert_close(from_relus(values, 0.7), soft_threshold(values, 0.7))
+
+# %% [markdown]
+# **2.** From some $\lambda$ upwards the LASSO's answer is all zero. Find that $\lambda$: when does ISTA's first step go
+# nowhere?
+
+
+# %% tags=["exercise"]
+def least_silencing_weight(y: Tensor) -> float:
+    # BEGIN SOLUTION
+    # From zero the step is Aᵀy / L, and the threshold is λ / L.
+    return (y @ A).abs().max().item()
+    # END SOLUTION
+
+
+# %% tags=["check"]
+limit = least_silencing_weight(test["y"][0])
+above, below = (next(ista(test["y"][:1], forward, adjoint, share * limit, bound, False)) for share in (1.01, 0.99))
+assert not above.any()
+assert below.any()
+
+# %% [markdown]
 # ## What we learned
 #
 # ISTA is a gradient step and a threshold. It solves every LASSO, slowly. LISTA gives up that promise: it suits only

@@ -35,7 +35,7 @@ from relume.gallery import Gallery, markdown
 from relume.metrics import psnr
 
 gallery = Gallery(out)
-dictionary = deepcopy(networks.load(Dictionary, networks.SHIPPED / "ista.safetensors", "cpu"))
+dictionary = deepcopy(networks.load(Dictionary, networks.shipped("ista"), "cpu"))
 
 # %% [markdown]
 # ## The two dictionaries
@@ -59,6 +59,7 @@ gallery.figure("events/dictionaries", plots.compare(pair))
 widgets.source(Dictionary.synthesise, Dictionary.analyse, Dictionary.codes)
 
 # %%
+torch.manual_seed(0)
 cases = testsets.moving_photos(2 if quick else 16)
 case = cases[1]
 exposure, truth = case.exposure, case.truth[0]
@@ -79,18 +80,30 @@ quality.legend()
 gallery.figure("events/ista_convergence", figure)
 
 # %% [markdown]
+# Step through FISTA's iterates. The picture starts as its smooth part, and gains the strongest edges first.
+
+
+# %%
+def iterate(step: int = 3) -> dict[str, np.ndarray]:
+    picture = dictionary.picture(smooth, codes[step - 1])[0, 0].numpy()
+    return {f"step {step}: {psnr(picture, truth):.1f} dB": picture, "truth": truth}
+
+
+widgets.explore(iterate, step=(1, 30, 1))
+
+# %% [markdown]
 # `method="ista"` stops after 20 FISTA steps, which is what the atoms were trained for. The weight $\lambda$ trades
 # noise against detail: at zero we approach EDI again, and when it is large only the smooth part is left.
 
 
 # %%
-def solve(log_weight: float = dictionary.log_weight.item()) -> dict[str, np.ndarray]:
-    dictionary.log_weight.fill_(log_weight)
+def solve(log_λ: float = dictionary.log_weight.item()) -> dict[str, np.ndarray]:
+    dictionary.log_weight.fill_(log_λ)
     picture = dictionary(frame, e)[0][0, 0].numpy()
-    return {f"λ = {np.exp(log_weight):.3f}: {psnr(picture, truth):.1f} dB": picture, "truth": truth}
+    return {f"λ = {np.exp(log_λ):.3f}: {psnr(picture, truth):.1f} dB": picture, "truth": truth}
 
 
-widgets.explore(solve, log_weight=(-7, 1, 0.25))
+widgets.explore(solve, log_λ=(-7, 1, 0.25))
 
 # %% [markdown]
 # ## Against EDI
@@ -107,6 +120,42 @@ for method in ("edi", "ista"):
     mean = np.mean([psnr(relume.recover(each.exposure, 0, method=method), each.truth[0]) for each in cases])
     scores.append({"method": method, f"mean PSNR on {len(cases)} moving photos (dB)": f"{mean:.2f}"})
 markdown(scores)
+
+# %% [markdown]
+# ## Exercises
+#
+# **1.** The solver needs the adjoint of $A = E D_I$. Write it with `dictionary.analyse`, which is $D_I^\top$.
+
+
+# %% tags=["exercise"]
+def adjoint(residual: torch.Tensor) -> torch.Tensor:
+    # BEGIN SOLUTION
+    # A transpose reverses the order, and E is diagonal.
+    return dictionary.analyse(e * residual)
+    # END SOLUTION
+
+
+# %% tags=["check"]
+code, residual = torch.rand_like(codes[0]), torch.rand_like(frame)
+one_way, other_way = (e * dictionary.synthesise(code) * residual).sum(), (code * adjoint(residual)).sum()
+torch.testing.assert_close(one_way, other_way, rtol=1e-3, atol=0.05)
+
+# %% [markdown]
+# **2.** Why does equation 8 keep $E$ beside $D_I$, and not divide by it first? Find the standard deviation of each
+# pixel of $Y/E$, if that of $Y$ is `sigma`.
+
+
+# %% tags=["exercise"]
+def noise_after_division(sigma: float) -> torch.Tensor:
+    # BEGIN SOLUTION
+    # Where E is small, division blows the noise up. Equation 8 gives just those pixels little weight.
+    return sigma / e
+    # END SOLUTION
+
+
+# %% tags=["check"]
+divided = (frame + 0.02 * torch.randn(500, *frame.shape[1:])) / e
+assert (divided.std(0) / noise_after_division(0.02) - 1).abs().mean() < 0.05
 
 # %% [markdown]
 # ## What we learned

@@ -46,7 +46,7 @@ widgets.source(unrolled)
 # negative entries of an ordinary code, and after enough phases it nears the picture that ISTA does.
 
 # %%
-dictionary = networks.load(Dictionary, networks.SHIPPED / "ista.safetensors", "cpu")
+dictionary = networks.load(Dictionary, networks.shipped("ista"), "cpu")
 case = testsets.moving_photos(2, threshold=0.2)[1]
 exposure, truth = case.exposure, case.truth[0]
 frame = torch.tensor(exposure.frame)[None, None]
@@ -132,7 +132,7 @@ gallery.figure("events/fig3", figure)
 # The shipped eSL-Net is smaller than the paper's, because it was trained on one CPU core.
 
 # %%
-network = networks.load(ESLNet, networks.SHIPPED / "esl-x1.safetensors", "cpu")
+network = networks.load(ESLNet, networks.shipped("esl-x1"), "cpu")
 counts = torch.tensor(folded_counts(exposure, 0))[None]
 markdown(
     [
@@ -214,6 +214,16 @@ by_time.set(xlabel="milliseconds")
 by_step.legend()
 gallery.figure("events/unrolled_against_ista", figure)
 
+# %%
+decoded = [picture[0, 0].numpy() for picture in learned()]
+
+
+def after(phase: int = 3) -> dict[str, np.ndarray]:
+    return {f"phase {phase}: {psnr(decoded[phase], truth):.1f} dB": decoded[phase], "truth": truth}
+
+
+widgets.explore(after, phase=(0, len(decoded) - 1, 1))
+
 # %% [markdown]
 # ## Open the trained network
 #
@@ -241,6 +251,42 @@ def open_up(network: ESLNet, source: testsets.Source) -> None:
 open_up(network, testsets.Source("the shipped eSL-Net, on simulated events"))
 if checkpoint := datasets.download("esl-net-authors.pt"):
     open_up(networks.load(ESLNet, checkpoint, "cpu"), testsets.Source("the authors' checkpoint", restricted=True))
+
+# %% [markdown]
+# ## Exercises
+#
+# **1.** Count eSL-Net's weights at ×1. It has no biases. It has three 1×1 convolutions: from the frame to `width`, from
+# the 40 event channels to `width`, and from `width` to `width`. Four 3×3 ones join `width` and `atoms`, and a last 3×3
+# one draws the picture from `width`.
+
+
+# %% tags=["exercise"]
+def count_weights(width: int, atoms: int) -> int:
+    # BEGIN SOLUTION
+    # The phases share their weights, so their number does not appear.
+    return width * (1 + 40 + width) + 4 * 9 * width * atoms + 9 * width
+    # END SOLUTION
+
+
+# %% tags=["check"]
+assert count_weights(40, 128) == sum(map(torch.numel, ESLNet().parameters()))
+
+# %% [markdown]
+# **2.** At $t_r = 1$ the whole exposure is played backwards. Make that input from the one for $t_r = 0$, whose channel
+# $2b$ holds the ON events of bin $b$, and $2b + 1$ its OFF events.
+
+
+# %% tags=["exercise"]
+def played_backwards(counts: np.ndarray) -> np.ndarray:
+    # BEGIN SOLUTION
+    # Reversing the channels reverses the bins, and swaps ON and OFF within each.
+    return counts[::-1]
+    # END SOLUTION
+
+
+# %% tags=["check"]
+wrong = np.abs(played_backwards(folded_counts(exposure, 0)) - folded_counts(exposure, 1)).sum()
+assert wrong < 0.01 * len(exposure.events)  # a few events lie exactly between two bins
 
 # %% [markdown]
 # ## What we learned

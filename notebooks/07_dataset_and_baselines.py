@@ -25,8 +25,8 @@ from functools import partial
 import matplotlib.pyplot as plt
 import numpy as np
 import relume
-from relume import plots, testsets, widgets
-from relume.events import cf, filters, flow, mr, rcan, synthesis
+from relume import flow, plots, testsets, widgets
+from relume.events import cf, filters, mr, rcan, synthesis
 from relume.gallery import Gallery
 from relume.metrics import psnr
 
@@ -73,7 +73,7 @@ widgets.source(cf.Filter)
 # **MR**, manifold regularisation (Munda and others, 2018), uses no frames. After each 1,000 events it multiplies them
 # into its picture $u$, giving $f$, and then denoises:
 #
-# $$\min_u \sum \sqrt G\,\big(\lvert\nabla_g u\rvert + \lambda\,(u - f\ln u)\big)$$
+# $$\min_u \sum \sqrt G\,\big(\lvert\nabla_g u\rvert + \mu\,(u - f\ln u)\big)$$
 #
 # The gradient $\nabla_g$ is taken on the surface of each pixel's latest event time, whose area element is $\sqrt G$.
 #
@@ -114,6 +114,42 @@ titled = {f"{name}, {psnr(picture, large):.1f} dB": picture for name, picture in
     "large truth": large
 }
 gallery.figure("events/rcan", plots.compare(titled, title="A small RCAN"))
+
+# %% [markdown]
+# ## Exercises
+#
+# **1.** Make step 3's frame from sharp `sub_frames`. Its noise is `sigma` grey levels of 255.
+
+
+# %% tags=["exercise"]
+def blurry_frame(sub_frames: np.ndarray, sigma: float, rng: np.random.Generator) -> np.ndarray:
+    # BEGIN SOLUTION
+    # The noise comes after the mean: the sensor is read once.
+    return sub_frames.mean(0) + rng.normal(0, sigma / 255, sub_frames.shape[1:])
+    # END SOLUTION
+
+
+# %% tags=["check"]
+made = blurry_frame(scene.render(np.linspace(0, 1, 17)), 4, np.random.default_rng(0))
+assert 3.8 < 255 * np.sqrt(np.mean((made - true_blur) ** 2)) < 4.2
+
+# %% [markdown]
+# **2.** Each moment `dt`, CF closes the share `gain * dt` of the gap to the frame. How long until half of a false event
+# is forgotten?
+
+
+# %% tags=["exercise"]
+def half_life(gain: float) -> float:
+    # BEGIN SOLUTION
+    # The gap decays as exp(−gain · t).
+    return np.log(2) / gain
+    # END SOLUTION
+
+
+# %% tags=["check"]
+for gain in (1.6, 2 * np.pi):
+    gaps = np.cumprod(np.full(10_000, 1 - gain * 1e-4))
+    assert abs(half_life(gain) - 1e-4 * (gaps > 0.5).sum()) < 1e-3
 
 # %% [markdown]
 # ## What we learned

@@ -118,6 +118,41 @@ networks.store(network, path := gallery.path("events/trained_live.safetensors", 
 relume.recover(cases[0].exposure, 0, method="esl", weights=path).shape
 
 # %% [markdown]
+# ## Exercises
+#
+# **1.** Mirroring an example doubles the data for nothing. Write it for the pictures and counts that `example` returns.
+
+
+# %% tags=["exercise"]
+def mirrored(parts: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
+    # BEGIN SOLUTION
+    # Columns are the last axis of every part. Polarity stays: brighter is brighter in a mirror too.
+    return {key: part[..., ::-1] for key, part in parts.items()}
+    # END SOLUTION
+
+
+# %% tags=["check"]
+for key, part in mirrored(drawn[0]).items():
+    np.testing.assert_array_equal(part[..., 0], drawn[0][key][..., -1])
+assert mirrored(drawn[0]).keys() == drawn[0].keys()
+
+# %% [markdown]
+# **2.** We train on L1 and report PSNR. Predict the PSNR from the L1 loss, if the errors are Gaussian.
+
+
+# %% tags=["exercise"]
+def psnr_from_l1(loss: float) -> float:
+    # BEGIN SOLUTION
+    # A Gaussian's mean absolute value is σ √(2/π).
+    return -20 * np.log10(loss * np.sqrt(np.pi / 2))
+    # END SOLUTION
+
+
+# %% tags=["check"]
+errors = np.random.default_rng(0).normal(0, 0.03, (200, 200))
+assert abs(psnr_from_l1(np.abs(errors).mean()) - psnr(0.5 + errors, np.full_like(errors, 0.5))) < 0.1
+
+# %% [markdown]
 # ## What we learned
 #
 # Two minutes and no photos at all are enough to pass EDI. Most of what the network learns is about the camera, not

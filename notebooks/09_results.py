@@ -250,6 +250,46 @@ figure.legend(loc="outside right center")
 gallery.figure("events/reversal", figure)
 
 # %% [markdown]
+# ## Exercises
+#
+# **1.** The tables average each picture's PSNR. Some papers average the squared error first. Compute that figure from a
+# list of PSNRs; can it ever be the higher one?
+
+
+# %% tags=["exercise"]
+def pooled_psnr(each: list[float]) -> float:
+    # BEGIN SOLUTION
+    # Never: the logarithm is concave, so the worst pictures weigh more here.
+    return -10 * np.log10(np.mean(10 ** (-np.array(each) / 10)))
+    # END SOLUTION
+
+
+# %% tags=["check"]
+frames, truths = [case.exposure.frame for case in cases], [case.truth[0] for case in cases]
+assert abs(pooled_psnr(list(map(psnr, frames, truths))) - psnr(np.stack(frames), np.stack(truths))) < 1e-3
+
+# %% [markdown]
+# **2.** Mend the reversal trick. `before` and `after` are the double integrals, from $t_r$, of the part of the exposure
+# on each side of it. Combine them into $E(t_r)$.
+
+
+# %% tags=["exercise"]
+def from_both_sides(before: np.ndarray, after: np.ndarray, at: float) -> np.ndarray:
+    # BEGIN SOLUTION
+    # Each is a mean over its own part, so they add outside the exponential, weighted by their lengths.
+    return at * before + (1 - at) * after
+    # END SOLUTION
+
+
+# %% tags=["check"]
+whole = cases[0].exposure
+cut = (3 * whole.begin + whole.end) // 4
+early = replace(whole, events=whole.events.between(whole.begin, cut), end=cut)
+late = replace(whole, events=whole.events.between(cut + 1, whole.end), begin=cut)
+mended = from_both_sides(double_integral(early, 0.2, 1), double_integral(late, 0.2, 0), 0.25)
+assert np.abs(mended / double_integral(whole, 0.2, 0.25) - 1).mean() < 1e-3
+
+# %% [markdown]
 # ## What we learned
 #
 # The central claim holds where things move: one learned, model-shaped network beats the hand-made methods at both

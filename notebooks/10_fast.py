@@ -34,7 +34,7 @@ from relume.recovery import METHODS
 from relume.testsets import INSTANTS, Case, Source
 
 gallery = Gallery(out)
-network = networks.load(FastNet, networks.SHIPPED / "fast.safetensors", "cpu")
+network = networks.load(FastNet, networks.shipped("fast"), "cpu")
 cases = testsets.moving_photos(2 if quick else 16)
 case = cases[-7 % len(cases)]
 exposure, truth = case.exposure, case.truth[0]
@@ -276,6 +276,43 @@ for method in ("edi", "esl", "fast"):
     jump = np.mean([abs(one[-1].mean() - other[0].mean()) for one, other in zip(videos, videos[1:], strict=False)])
     rows.append({source.title: method, "flicker": f"{flicker:.2f}", "jump in brightness": f"{jump:.2f}"})
 markdown(rows)
+
+# %% [markdown]
+# ## Exercises
+#
+# **1.** Each view's error in $\ln I$ is uniform within half a threshold either way. What is the standard deviation of
+# the mean of several independent views?
+
+
+# %% tags=["exercise"]
+def error_of_mean(threshold: float, views: int) -> float:
+    # BEGIN SOLUTION
+    # A uniform error of width c has the variance c²/12, and a mean divides that by its count.
+    return threshold / np.sqrt(12 * views)
+    # END SOLUTION
+
+
+# %% tags=["check"]
+errors = np.random.default_rng(0).uniform(-0.15, 0.15, (6, 20_000))
+np.testing.assert_allclose(error_of_mean(0.3, 6), errors.mean(0).std(), rtol=0.03)
+
+# %% [markdown]
+# **2.** Write Lucas–Kanade for a whole picture that slides: find the $(v_x, v_y)$ that best solves $\nabla I\cdot v +
+# \partial I/\partial t = 0$.
+
+
+# %% tags=["exercise"]
+def slide(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    # BEGIN SOLUTION
+    down, across = np.gradient((first + second) / 2)
+    return np.linalg.lstsq(np.column_stack([across.ravel(), down.ravel()]), (first - second).ravel())[0]
+    # END SOLUTION
+
+
+# %% tags=["check"]
+y, x = np.indices((64, 64))
+waves = [np.sin((x - right) / 5) * np.cos((y - down) / 7) for right, down in ((0, 0), (0.4, -0.25))]
+np.testing.assert_allclose(slide(*waves), [0.4, -0.25], atol=0.02)
 
 # %% [markdown]
 # ## What we learned

@@ -22,8 +22,8 @@ import numpy as np
 import relume
 from relume import plots, testsets
 from relume.events.calibration import thresholds
-from relume.events.flow import interpolate
 from relume.events.physics import log_change
+from relume.flow import interpolate
 from relume.gallery import Gallery
 from relume.metrics import psnr
 
@@ -93,6 +93,46 @@ held = [full.frames[index] for index in np.searchsorted(full.exposures[:, 0], ti
 panels = {"the camera's frames": held, "eight times the rate": sharp}
 panels = {name: [plots.crop(picture, (0.3, 0.5, 0.45), 4 / 3) for picture in video] for name, video in panels.items()}
 gallery.animation("events/slow_motion", panels, source, width=240)
+
+# %% [markdown]
+# ## Exercises
+#
+# **1.** Extend *integration* to any instant `at` of a gap. `so_far` and `whole` are the events' changes of $\ln I$ up
+# to `at` and over the gap. The result must equal each frame at its own end, even if the events are wrong.
+
+
+# %% tags=["exercise"]
+def integrated(first: np.ndarray, last: np.ndarray, so_far: np.ndarray, whole: np.ndarray, at: float) -> np.ndarray:
+    # BEGIN SOLUTION
+    # Carry both frames to the instant, and trust the nearer one more.
+    return (1 - at) * first * np.exp(so_far) + at * last * np.exp(so_far - whole)
+    # END SOLUTION
+
+
+# %% tags=["check"]
+first, inside, last = frames[:3] + 0.01
+so_far, whole = np.log(inside / first), np.log(last / first)
+np.testing.assert_allclose(integrated(first, last, so_far, whole, 0.3), inside, rtol=1e-4)
+np.testing.assert_allclose(integrated(first, last, 0 * whole, 2 * whole, 0), first, rtol=1e-4)
+np.testing.assert_allclose(integrated(first, last, 2 * whole, 2 * whole, 1), last, rtol=1e-4)
+
+# %% [markdown]
+# **2.** Two sharp frames and the `net` count of events between them also give the threshold. Estimate it by least
+# squares.
+
+
+# %% tags=["exercise"]
+def threshold_from(first: np.ndarray, last: np.ndarray, net: np.ndarray) -> float:
+    # BEGIN SOLUTION
+    # Fit ln(last / first) = c · net.
+    return np.sum(net * np.log(last / first)) / np.sum(net**2)
+    # END SOLUTION
+
+
+# %% tags=["check"]
+rng = np.random.default_rng(0)
+net = rng.integers(-3, 4, first.shape)
+assert abs(threshold_from(first, first * np.exp(0.3 * net + rng.normal(0, 0.1, net.shape)), net) - 0.3) < 0.01
 
 # %% [markdown]
 # ## What we learned

@@ -1,0 +1,33 @@
+"""Writes the notebooks without their solutions: `python tools/student.py FOLDER`."""
+
+import re
+import sys
+from pathlib import Path
+
+import jupytext
+
+NOTEBOOKS = Path(__file__).parents[1] / "notebooks"
+
+
+def without_solutions(source: str) -> str:
+    return re.sub(r"# BEGIN SOLUTION.*?# END SOLUTION", 'raise NotImplementedError("your turn")', source, flags=re.S)
+
+
+def with_links_to_notebooks(source: str) -> str:
+    return re.sub(r"\]\((\d\d_\w+)\.py\)", r"](\1.ipynb)", source)
+
+
+def write(folder: Path) -> None:
+    """A notebook that is already there may hold a student's work, so it is left alone."""
+    folder.mkdir(parents=True, exist_ok=True)
+    for path in sorted(NOTEBOOKS.glob("*.py")):
+        if (copy := folder / f"{path.stem}.ipynb").exists():
+            print(f"Kept {copy}; delete it to get a fresh one")
+            continue
+        source = with_links_to_notebooks(without_solutions(path.read_text("utf-8")))
+        jupytext.write(jupytext.reads(source.replace('"../figures"', '"figures"'), "py:percent"), copy)
+    print(f"The student copy is in {folder}")
+
+
+if __name__ == "__main__":
+    write(Path(sys.argv[1]))
