@@ -1,0 +1,69 @@
+"""Each reader, beside the library that only decodes its format."""
+
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+
+import aedat
+import h5py
+import numpy as np
+import polars
+import relume
+from bags import write_bag
+from relume import datasets, readers, testsets, video
+from relume.recording import to_bytes
+from rosbags.highlevel import AnyReader
+from scipy.io import loadmat
+from timing import Job, Row, seconds
+
+
+def reading(folder: Path) -> Iterator[Row]:
+    for length in (4, 100):
+        (place := folder / f"reading {length}").mkdir()
+        for path, peer in _simulated_files(place, length).items():
+            options = readers.Options(frames_folder=place / "frames" if path.suffix in (".txt", ".h5") else None)
+            ours = seconds(partial(readers.read, path, options))
+            yield (
+                f"reading {path.suffix}, {length} frames",
+                ours,
+                peer[0],
+                seconds(peer[1], 2 if path.suffix == ".bag" else 5),
+            )
+        path = place / "a.npz"
+        whole, stored = partial(relume.read, path), partial(readers.read, path, readers.Options())
+        yield f"reading .npz and calibrating, {length} frames", seconds(whole), "reading alone", seconds(stored)
+    for path in filter(None, map(datasets.download, ("street.aedat4", "cradle.aedat4", "cups"))):
+        peer = "aedat", lambda path=path: list(aedat.Decoder(path))
+        if path.is_dir():
+            peer = "scipy", lambda path=path: [*map(loadmat, path.glob("mat/*")), *video.read(path / "images")]
+        yield f"reading {path.name}", seconds(partial(readers.read, path, readers.Options())), peer[0], seconds(peer[1])
+
+
+def _simulated_files(folder: Path, length: int) -> dict[Path, tuple[str, Job]]:
+    recording = testsets.simulated_recording(length)
+    events, times = recording.events_between(0, 10**9), recording.exposures
+    npz, text, hdf5, bag = (folder / f"a.{suffix}" for suffix in ("npz", "txt", "h5", "bag"))
+    recording.save(npz)
+    video.write(folder / "frames", enumerate(recording.frames))
+    np.savetxt(folder / "frames/timestamps.txt", times, "%d")
+    polars.DataFrame(vars(events) | {"t": events.t / 1e6}).write_csv(text, include_header=False, separator=" ")
+    with h5py.File(hdf5, "w") as file:
+        for name, column in vars(events).items():
+            file.create_dataset(f"events/{name}", data=column, compression="gzip")
+    few = events[:: max(len(events) // 500_000, 1)]  # the peer makes an object of each
+    write_bag(bag, 1, *vars(few).values(), to_bytes(np.stack(recording.frames)), times)
+
+    def with_frames(job: Job) -> Job:
+        return lambda: (job(), list(video.read(folder / "frames")))
+
+    def messages() -> None:
+        with AnyReader([bag]) as file:
+            for connection, _, message in file.messages():
+                file.deserialize(message, connection.msgtype)
+
+    return {
+        npz: ("numpy", lambda: dict(np.load(npz))),
+        text: ("polars", with_frames(lambda: polars.read_csv(text, has_header=False, separator=" "))),
+        hdf5: ("h5py", with_frames(lambda: [each[()] for each in h5py.File(hdf5)["events"].values()])),
+        bag: ("rosbags", messages),
+    }
