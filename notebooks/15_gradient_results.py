@@ -103,6 +103,9 @@ for sets, found in zip(editions, scores, strict=True):
     gallery.table("gradient/table1_timed", timed, source_of(sets), "The time is the median for one picture.")
 
 # %% [markdown]
+# The narrower the prior, the further it rises above the floor. On the general set it may not rise at all: several of
+# the bundled photos are light things on a dark ground, which the networks take for the opposite.
+#
 # ## How much is the prior?
 #
 # Now recover each set with each prior. A narrow prior gains on its own kind, and pays for it on every other.
@@ -171,7 +174,7 @@ def swaying(picture: np.ndarray, middle: tuple[float, float], height: float, sha
     """A looping video of `shape`, which shows `height` of the picture around `middle`; both in shares of its side."""
     picture = stills.resize(picture, *[round(2 * shape[0] / height)] * 2)
     frames = []
-    for phase in np.linspace(0, 2 * np.pi, 3 if quick else 20, endpoint=False):
+    for phase in np.linspace(0, 2 * np.pi, 3 if quick else 16, endpoint=False):
         about = np.array(middle) * len(picture) + 0.05 * shape[0] * np.array([np.sin(phase), np.sin(2 * phase) / 3])
         move = SimilarityTransform(translation=-np.array(shape[::-1])) + SimilarityTransform(
             rotation=0.07 * np.cos(phase), translation=about

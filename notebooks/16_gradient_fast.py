@@ -134,13 +134,16 @@ for sets in editions:
     gallery.table("gradient/own_threshold", rows, source_of(sets), "PSNR (dB) / SSIM of fast; best is by SSIM.")
 
 # %% [markdown]
+# The last column shows that pictures do differ in their best threshold. But a rule that a camera could follow gains
+# little or nothing: how many bits are on is itself a clue to the picture's contrast, and the rule erases it.
+#
 # ## Video
 #
 # Frame by frame, a few changed bits can turn a whole region from light to dark. So `fast` follows the edges from each
 # frame into its neighbours, and averages its guesses along that motion wherever the edges agree.
 
 # %%
-widgets.source(steadying._Frame)
+widgets.source(steadying.Frame)
 
 # %% [markdown]
 # To measure flicker, follow each point along the *true* video's motion $W$, and see how its recovered grey changes. We
@@ -166,7 +169,7 @@ ways = {
     "fast, as video": gradient.recover,
 }
 for videos, source in filter(
-    None, [picture_sets.photo_videos(3 if quick else 24), not quick and picture_sets.clips(32)]
+    None, [picture_sets.photo_videos(3 if quick else 16), not quick and picture_sets.clips(32)]
 ):
     found = {name: [way(gradient.sense(truth, 0.07)) for truth in videos] for name, way in ways.items()}
     rows = [
@@ -180,7 +183,7 @@ for videos, source in filter(
     ]
     gallery.table("gradient/flicker", rows, source, "The general prior, at a threshold of 0.07.")
     panels = {name: greys[1] for name, greys in found.items()} | {"truth": videos[1]}
-    gallery.animation("gradient/video", panels, source, rate=12, width=200)
+    gallery.animation("gradient/video", panels, source, rate=12, width=160)
 
 # %% [markdown]
 # For your own bits, run `relume gradient bits.png grey.png`, or give it a folder or a video.

@@ -19,10 +19,11 @@ quick = False  # a small setting, for tests
 
 # %%
 import math
+from collections import defaultdict
 
 import numpy as np
 import relume
-from relume import gradient, plots, testsets, widgets
+from relume import datasets, gradient, plots, stills, testsets, widgets
 from relume.events.counts import counts_at
 from relume.events.simulator import Sensor, simulate
 from relume.gallery import Gallery
@@ -74,29 +75,42 @@ gallery.table("both/blind_spots", rows, caption="The share of a noiseless camera
 # integral. The gradient camera can do no better than mid-grey, because a picture and its negative fit equally well.
 
 # %%
-cases = testsets.moving_photos(2 if quick else 16, threshold=0.2)
-ways = {
-    "frame and events, no prior": lambda case: relume.recover(case.exposure, 0, method="edi"),
-    "frame and events, with a prior": lambda case: relume.recover(case.exposure, 0),
-    "bits, no prior": lambda case: np.full_like(case.truth[0], 0.5),
-    "bits, with a prior": lambda case: gradient.recover(gradient.sense(case.truth[0], 0.07)),
+face = datasets.photo("astronaut")[68:172]
+sliding = np.stack([stills.resize(face[:, left : left + 104], 96, 96) for left in range(172, 185)])
+scenes = {
+    "general": [(case.exposure, case.truth[0]) for case in testsets.moving_photos(2 if quick else 16, threshold=0.2)],
+    "faces": [(simulate(sliding), sliding[0])],
 }
-found, truths = {name: list(map(way, cases)) for name, way in ways.items()}, [case.truth[0] for case in cases]
-rows = [
-    {
-        "from": name,
-        "PSNR (dB)": f"{np.mean(list(map(psnr, pictures, truths))):.1f}",
-        "SSIM": f"{np.mean(list(map(ssim, pictures, truths))):.2f}",
+
+
+def recoveries(exposure: relume.Exposure, truth: np.ndarray, prior: str) -> dict[str, np.ndarray]:
+    return {
+        "frame and events, no prior": relume.recover(exposure, 0, method="edi"),
+        "frame and events, with a prior": relume.recover(exposure, 0),
+        "bits, no prior": np.full_like(truth, 0.5),
+        "bits, with a prior": gradient.recover(gradient.sense(truth, 0.07), prior),
     }
-    for name, pictures in found.items()
-]
-gallery.table("both/priors", rows)
+
+
+scores = defaultdict(dict)
+for heading, prior in (("moving photos", "general"), ("one moving face", "faces")):
+    found = [(recoveries(exposure, truth, prior), truth) for exposure, truth in scenes[prior]]
+    for name in found[0][0]:
+        means = np.mean([(psnr(each[name], truth), ssim(each[name], truth)) for each, truth in found], 0)
+        scores[name][heading] = "{:.1f} / {:.2f}".format(*means)
+rows = [{"from": name, **cells} for name, cells in scores.items()]
+gallery.table("both/priors", rows, caption="PSNR (dB) / SSIM. The bits' prior is general, then faces.")
+
+# %% [markdown]
+# The events' prior helps on any scene, because the sensor has already settled the signs. The bits' prior must guess
+# them. It guesses well for a face; for arbitrary photos, each wrong guess costs more than a right one gains.
 
 # %%
-shown, (exposure, truth) = [(name, pictures[1]) for name, pictures in found.items()], (cases[1].exposure, truths[1])
-first = {"events": plots.event_picture(exposure.events, truth.shape), **dict(shown[:2]), "truth": truth}
-second = {"bits": gradient.sense(truth, 0.07), **dict(shown[2:]), "truth": truth}
-gallery.figure("both/priors", plots.compare(first, second, title="Two simulated cameras before one scene"))
+exposure, truth = scenes["faces"][0]
+shown = list(recoveries(exposure, truth, "faces").items())
+first = {"frame": exposure.frame, "events": plots.event_picture(exposure.events, truth.shape), **dict(shown[:2])}
+second = {"truth": truth, "bits": gradient.sense(truth, 0.07), **dict(shown[2:])}
+gallery.figure("both/priors", plots.compare(first, second, title="Two simulated cameras before one moving face"))
 
 # %% [markdown]
 # ## Exercises

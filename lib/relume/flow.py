@@ -13,7 +13,7 @@ _LEAST_SIDE = 32  # that the flow finder needs
 def find(first: np.ndarray, second: np.ndarray, rough: bool = False) -> np.ndarray:
     """How far each pixel of `first` has moved in `second`, as H×W×2. A `rough` answer is many times quicker."""
     finder = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_FAST if rough else cv2.DISOPTICAL_FLOW_PRESET_MEDIUM)
-    finder.setFinestScale(int(rough))
+    finder.setFinestScale(2 if rough else 0)
     (height, width), margin = first.shape, [(0, max(_LEAST_SIDE - side, 0)) for side in first.shape]
     a, b = (np.pad(to_bytes(frame), margin, "edge") for frame in (first, second))
     return finder.calc(a, b, None)[:height, :width]  # type: ignore[call-overload]

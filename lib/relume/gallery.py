@@ -73,7 +73,7 @@ class Gallery:
                 enlarging = Image.Resampling.NEAREST if picture.dtype == bool else Image.Resampling.BICUBIC
                 page.paste(shown.resize((widths[place], height), enlarging), (left, _CAPTION))
                 draw.text((left + 4, height + _CAPTION + 2), title, 0, font_size=14)
-            pages.append(page)
+            pages.append(page.point(lambda grey: round(grey / 5) * 5))  # fewer greys make a far smaller file
         path = self.path(f"{name}.gif", source)
         pages[0].save(path, save_all=True, append_images=pages[1:], duration=1000 / rate, loop=0)
         display.display(display.Image(path.read_bytes()))

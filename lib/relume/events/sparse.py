@@ -17,7 +17,8 @@ _MOST_E = 1.5
 
 def soft_threshold(x: Tensor, threshold: Tensor | float) -> Tensor:
     """Γ_θ(x) = sign(x) · max(|x| − θ, 0)."""
-    return x - x.clamp(-threshold, threshold)
+    bound = torch.as_tensor(threshold, dtype=x.dtype, device=x.device)
+    return x - x.clamp(-bound, bound)
 
 
 @torch.no_grad()

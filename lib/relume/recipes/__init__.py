@@ -32,24 +32,25 @@ PAPER_EPOCHS = 50
 class Recipe:
     """`example` takes what `load` found in a folder, and a random generator.
 
-    A network starts from what fits of its `parent`'s weights, if those are in the same folder.
+    A network starts from what fits of the weights of the first of its `parents` that there is: a name is a network in
+    the run's own folder, and a path is a file anywhere.
     """
 
     build: Callable[[], nn.Module]
     example: Callable[..., dict[str, np.ndarray]]
     loss: Loss
     plan: Plan
-    parent: str | None = None
+    parents: tuple[str | Path, ...] = ()
     load: Callable[[Path], tuple[Any, int]] = folders.photos
     shared: Shared | None = None
 
 
-def _esl(scale: int, steps: int, rate: float, parent: str | None = None) -> Recipe:
+def _esl(scale: int, steps: int, rate: float, *parents: str) -> Recipe:
     def build() -> ESLNet:
         return ESLNet(scale, width=32, atoms=32, phases=6, head=16).start_as_ista()
 
     plan = Plan(steps, rate=rate, weight_decay=0.01)
-    return Recipe(build, partial(paper.esl_example, scale=scale), paper.esl_loss, plan, parent)
+    return Recipe(build, partial(paper.esl_example, scale=scale), paper.esl_loss, plan, parents)
 
 
 def _autoencoder(prior: str, steps: int, rate: float = 3e-4) -> Recipe:
@@ -58,30 +59,30 @@ def _autoencoder(prior: str, steps: int, rate: float = 3e-4) -> Recipe:
         partial(gradients.autoencoder_example, prior=prior, threshold=THRESHOLDS[prior]),
         gradients.autoencoder_loss,
         Plan(steps, batch=6, rate=rate, weight_decay=0.02),
-        "pretrained",
+        ("pretrained", networks.shipped(f"autoencoder-{prior}")),
         partial(folders.of_prior, prior=prior),
         partial(gradients.autoencoder_shape, prior=prior),
     )
 
 
 RECIPES = {
-    "fast": Recipe(FastNet, ours.example, ours.loss, Plan(38_000, rate=2e-3, weight_decay=0.02)),
+    "fast": Recipe(FastNet, ours.example, ours.loss, Plan(72_000, rate=2e-3, weight_decay=0.02)),
     "between": Recipe(
         partial(FastNet, between=True),
         partial(ours.example, between=True),
         ours.loss,
         Plan(12_000, rate=2e-3, weight_decay=0.02),
-        parent="fast",
+        parents=("fast",),
     ),
     "esl-x1": _esl(1, 12_000, 4e-3),
-    "esl-x4": _esl(4, 14_000, 3e-3, parent="esl-x1"),
+    "esl-x4": _esl(4, 14_000, 3e-3, "esl-x1"),
     "ista": Recipe(Dictionary, paper.dictionary_example, paper.dictionary_loss, Plan(1200, rate=1e-2)),
     "rcan": Recipe(partial(RCAN, 2, 4, 32), paper.rcan_example, paper.rcan_loss, Plan(5000, weight_decay=0.01)),
     "gradient": Recipe(
         GradientNet,
         gradients.fast_example,
         gradients.fast_loss,
-        Plan(26_000, batch=32, rate=2e-3, weight_decay=0.05),
+        Plan(32_000, batch=32, rate=2e-3, weight_decay=0.05),
         load=folders.of_every_prior,
         shared=gradients.fast_shape,
     ),
@@ -100,7 +101,7 @@ RECIPES = {
         load=folders.of_every_prior,
         shared=partial(gradients.autoencoder_shape, prior="faces"),
     ),
-    "autoencoder-general": _autoencoder("general", 500),
+    "autoencoder-general": _autoencoder("general", 900, 4e-4),
     "autoencoder-portraits": _autoencoder("portraits", 300, 7e-4),
     "autoencoder-faces": _autoencoder("faces", 1000),
     "autoencoder-bedrooms": _autoencoder("bedrooms", 300),
@@ -149,7 +150,8 @@ def fit(recipe: Recipe, sample: Sampler, about: str, weights: Path, **changes: A
         raise FileExistsError(f"{weights} already exists, and its run cannot be resumed; choose another --out")
     torch.manual_seed(plan.seed)
     network = recipe.build()
-    if recipe.parent and (parent := weights.with_stem(recipe.parent)).exists():
+    parents = (weights.with_stem(each) if isinstance(each, str) else each for each in recipe.parents)
+    if parent := next(filter(Path.exists, parents), None):
         own, inherited = network.state_dict(), networks.load(type(network), parent, "cpu").state_dict()
         fitting = {key: value for key, value in inherited.items() if key in own and own[key].shape == value.shape}
         network.load_state_dict(fitting, strict=False)
@@ -167,4 +169,4 @@ def _published_esl(scale: int, samples: int, batch: int) -> Recipe:
 
 def _published_autoencoder(recipe: Recipe) -> Recipe:
     """The paper's Adam at 0.00001, from scratch. It names no batch or length of training, so those are ours."""
-    return replace(recipe, plan=Plan(200_000, batch=32, rate=1e-5, plain_adam=True), parent=None)
+    return replace(recipe, plan=Plan(200_000, batch=32, rate=1e-5, plain_adam=True), parents=())

@@ -21,9 +21,10 @@ THRESHOLD_RANGE = 0.028, 0.16
 _FAST_MIX: dict[Shape, tuple[float, list[float]]] = {
     (64, 64): (0.08, [0.15, 0, 0.85, 0, 0]),
     (96, 96): (0.56, [0.06, 0.03, 0.83, 0.04, 0.04]),
-    (128, 128): (0.2, [0.38, 0.12, 0.14, 0.18, 0.18]),
-    (128, 192): (0.08, [0.4, 0, 0, 0.3, 0.3]),
-    (192, 192): (0.08, [0.4, 0.18, 0.06, 0.18, 0.18]),
+    (128, 128): (0.14, [0.42, 0.18, 0.1, 0.15, 0.15]),
+    (160, 160): (0.1, [0.4, 0.32, 0.04, 0.12, 0.12]),
+    (128, 192): (0.06, [0.4, 0, 0, 0.3, 0.3]),
+    (192, 192): (0.06, [0.42, 0.24, 0.06, 0.14, 0.14]),
 }
 _FILTERS = Image.Resampling.BILINEAR, Image.Resampling.BICUBIC, Image.Resampling.LANCZOS
 
@@ -31,7 +32,7 @@ _FILTERS = Image.Resampling.BILINEAR, Image.Resampling.BICUBIC, Image.Resampling
 def crop(pictures: Pictures, prior: str, shape: Shape, rng: np.random.Generator) -> np.ndarray:
     """Part of a random picture, resized to `shape`. The narrower the prior, the more of its layout is kept."""
     picture = pictures[int(rng.integers(len(pictures)))]
-    least = {"general": 0.25, "faces": 0.88, "portraits": 0.65}.get(prior, 0.55)
+    least = {"general": 0.25, "faces": 0.88, "portraits": 0.75}.get(prior, 0.55)
     size, wanted = np.array(picture.size), np.array(shape[::-1])
     zoom = (size / wanted).min() * min(rng.uniform(least, 1.04), 1)
     box = np.minimum(wanted * zoom * rng.uniform(0.97, 1.03, 2), size)
@@ -39,8 +40,13 @@ def crop(pictures: Pictures, prior: str, shape: Shape, rng: np.random.Generator)
     if prior in ("faces", "portraits") and rng.random() < 0.4:
         picture = _tilted(picture, rng.normal(0, 4))
     resized = picture.resize(shape[::-1], _FILTERS[rng.integers(3)], (*corner, *np.minimum(corner + box, size)))
-    tone = 0.15 if prior == "general" else 0.07
-    grey = np.asarray(resized).clip(0, 1) ** rng.lognormal(0, tone) * rng.lognormal(0, tone / 2)
+    grey, tone = np.asarray(resized).clip(0, 1), 0.07
+    if prior == "general":
+        # Collections of photos are full of charts, white backdrops and boosted contrast; what a camera sees is not.
+        if (grey > 0.88).mean() > 0.3 and rng.random() < 0.85:
+            return crop(pictures, prior, shape, rng)
+        grey, tone = 0.43 + (grey - 0.43) * min(rng.uniform(0.55, 1.1), 1), 0.15
+    grey = grey.clip(0, 1) ** rng.lognormal(0, tone) * rng.lognormal(0, tone / 2)
     return np.ascontiguousarray(grey.clip(0, 1)[:, :: rng.choice([-1, 1])], np.float32)
 
 
@@ -77,9 +83,11 @@ def fast_example(sets: Mapping[str, Pictures], rng: np.random.Generator, shape: 
     """A picture of any prior, at any threshold, sometimes through a faulty sensor."""
     place = rng.choice(len(THRESHOLDS), p=_FAST_MIX[shape][1])
     prior = source = list(THRESHOLDS)[place]
-    if prior == "general" and rng.random() < 0.3:
-        source = str(rng.choice(list(THRESHOLDS)[1:]))
+    if prior == "general" and rng.random() < 0.25:
+        source = str(rng.choice(["faces", "bedrooms", "buildings"]))
     truth = crop(sets[source], source, shape, rng)[None]
+    if prior == "general" and rng.random() < 0.2:
+        truth = 1 - truth  # the same bits: a few hundred photos would make the network too sure of its signs
     usual = rng.random() < (0.2 if prior == "general" else 0.55)
     threshold = THRESHOLDS[prior] if usual else rng.uniform(*THRESHOLD_RANGE)
     if rng.random() < (0.5 if shape == (64, 64) else 0.08):
