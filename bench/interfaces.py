@@ -43,7 +43,7 @@ def commands(folder: Path) -> Iterator[Row]:
     jobs["gradient, 512×512"] = "torch", ".png", "gradient", folder / "bits.png"
     jobs["gradient, 60 frames"] = "torch", ".mp4", "gradient", folder / "bits.mp4"
     for n in (1, 20):
-        jobs[f"train esl-x1, {n} steps"] = (
+        jobs[f"train esl-x1, {n} step{'s' * (n > 1)}"] = (
             "torch",
             ".d",
             "train",
