@@ -135,7 +135,8 @@ for sets in editions:
 
 # %% [markdown]
 # The last column shows that pictures do differ in their best threshold. But a rule that a camera could follow gains
-# little or nothing: how many bits are on is itself a clue to the picture's contrast, and the rule erases it.
+# little or nothing. Two things may work against it: the count of bits is itself a clue to a picture's contrast, and the
+# narrow priors saw the paper's threshold in about half of their training.
 #
 # ## Video
 #

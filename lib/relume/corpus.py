@@ -83,7 +83,7 @@ def find_videos(source: Path) -> dict[str, Path]:
         file for file in source.rglob("*") if not any(part.startswith(".") for part in file.relative_to(source).parts)
     ]
     found = {file for file in files if file.suffix.lower() in _VIDEO_SUFFIXES} if source.is_dir() else {source}
-    found |= {file.parent for file in files if stills.is_picture(file)}
+    found |= {file.parent for file in files if file.suffix.lower() in stills.FRAME_SUFFIXES}
     places = {path: path.relative_to(source).parts or (source.resolve().stem,) for path in sorted(found)}
     # REDS keeps blurred and reduced copies beside the sharp videos.
     places = {

@@ -6,7 +6,8 @@ from pathlib import Path
 import numpy as np
 from PIL import Image, ImageOps, ImageSequence
 
-SUFFIXES = {".png", ".jpg", ".jpeg", ".bmp", ".tif", ".tiff", ".pbm", ".pgm", ".ppm", ".webp", ".gif"}
+FRAME_SUFFIXES = {".png", ".jpg", ".jpeg", ".bmp", ".tif", ".tiff", ".pgm", ".ppm"}  # a GIF among frames is a preview
+SUFFIXES = FRAME_SUFFIXES | {".pbm", ".webp", ".gif"}
 
 
 def is_picture(path: Path) -> bool:

@@ -49,7 +49,7 @@ def check_folder(path: Path, is_ours: Callable[[str], object]) -> None:
 
 def read(path: Path) -> Iterator[np.ndarray]:
     """The grey frames of a video file or a folder, in 0..1."""
-    return map(stills.read, numbered(path, stills.SUFFIXES).values()) if path.is_dir() else _decode(path)
+    return map(stills.read, numbered(path, stills.FRAME_SUFFIXES).values()) if path.is_dir() else _decode(path)
 
 
 def frame_rate(path: Path) -> float | None:

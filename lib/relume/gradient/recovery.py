@@ -15,7 +15,7 @@ from relume.gradient.fast_net import GradientNet
 from relume.gradient.sensor import is_colour
 from relume.networks import Device, Weights
 
-# Each method, with the most pixels that it takes in one picture. Either limit needs about 6 GB.
+# Each method, with the most pixels that it takes in one picture. Either limit needs about 8 GB.
 METHODS = {"fast": 8192 * 8192, "autoencoder": 2048 * 2048}
 _PIXELS_AT_ONCE = {"cpu": 2**17, "gpu": 2**21}
 

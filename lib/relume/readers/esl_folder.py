@@ -16,7 +16,7 @@ _SHUTTER = ["start_timestamp", "end_timestamp"]
 
 def read(path: Path, options: Options) -> Recording:
     intake = Intake(options)
-    pictures, sections = numbered(path / "images", stills.SUFFIXES), numbered(path / "mat", {".mat"})
+    pictures, sections = numbered(path / "images", stills.FRAME_SUFFIXES), numbered(path / "mat", {".mat"})
     if not (pairs := sorted(pictures.keys() & sections.keys())):
         raise ValueError("no picture in images/ has a file of the same number in mat/")
     if unpaired := len(pictures) - len(pairs):

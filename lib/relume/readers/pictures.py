@@ -43,7 +43,7 @@ def add_frames_from(folder: Path, intake: Intake) -> None:
     if all(names):
         paths = [listing.parent / PureWindowsPath(name).as_posix() for name in names]
     else:
-        paths = list(numbered(folder, stills.SUFFIXES).values())
+        paths = list(numbered(folder, stills.FRAME_SUFFIXES).values())
     if len(paths) != len(entries):
         raise ValueError(f"{listing.name} has {len(entries)} times, but {folder} has {len(paths)} pictures")
     for path, fields in zip(paths, entries, strict=True):
