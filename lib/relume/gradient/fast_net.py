@@ -9,7 +9,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from relume.gradient.priors import THRESHOLDS
-from relume.layers import Conv, Level, Overview, Residual, pad_to_multiple
+from relume.layers import Conv, Level, Overview, Residual, add_enlarged, pad_to_multiple
 
 
 class GradientNet(nn.Module):
@@ -35,5 +35,5 @@ class GradientNet(nn.Module):
         coarse = self.down(fine)
         layouts = self.layouts[priors].contiguous(memory_format=torch.channels_last)
         coarse = self.body(coarse.add_(functional.interpolate(layouts, coarse.shape[-2:], mode="bilinear")))
-        blocks = self.draw(functional.interpolate(self.up(coarse), scale_factor=2.0).add_(fine))
+        blocks = self.draw(add_enlarged(fine, self.up(coarse)))
         return 0.5 + 0.25 * functional.pixel_shuffle(blocks.float(), 2)[..., : bits.shape[-2], : bits.shape[-1]]

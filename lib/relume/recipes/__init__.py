@@ -127,8 +127,9 @@ def run(
         raise ValueError(
             "--paper is for an autoencoder, or for esl-x1 or esl-x4 with a simulated dataset, which suits no other"
         )
-    scale, batch = 4 if name == "esl-x4" else 1, changes.get("batch", Plan.batch) * PartialState().num_processes
+    scale = 4 if name == "esl-x4" else 1
     if as_published:
+        batch = changes.get("batch", Plan.batch) * PartialState().num_processes
         recipe = _published_autoencoder(recipe) if is_autoencoder else _published_esl(scale, len(stored), batch)
         name += "-paper"
     if stored:
