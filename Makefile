@@ -38,10 +38,11 @@ test: lint $(addprefix build/quick/,$(NOTEBOOKS)) ## lint, run every notebook at
 	$(BIN)/python tools/course.py build/quick build/quick/course
 	$(BIN)/pytest -q
 
-lint: $(READY) ## ruff and mypy
+lint: $(READY) ## ruff, mypy and import-linter
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
 
 lab: $(READY) ## open the notebooks in JupyterLab
 	mkdir -p $(VIEWERS)
@@ -63,7 +64,7 @@ bench: $(READY) ## time what a user waits for, beside its peers: [PARTS="methods
 weights: $(READY) ## retrain what is shipped: PHOTOS=folder [TRAIN='--precision bf16']
 	for network in pretrained $(NETWORKS); do \
 		$(BIN)/relume train $$network "$(or $(PHOTOS),$(error name a folder with PHOTOS=))" $(TRAIN) || exit 1; done
-	cp $(NETWORKS:%=runs/%.safetensors) lib/relume/weights/
+	cp $(NETWORKS:%=runs/%.safetensors) lib/relume/networks/weights/
 
 paper: $(READY) ## train eSL-Net by the paper's own recipe: REDS=folder [SCALE=1]
 	$(BIN)/relume simulate "$(or $(REDS),$(error name a folder with REDS=))" runs/reds
@@ -77,7 +78,7 @@ $(READY): pyproject.toml
 
 # Rewritten only when a download comes or goes, so that the notebooks rerun only then.
 build/downloads.txt: ALWAYS | $(READY)
-	@mkdir -p build && $(BIN)/python -m relume.datasets > $@.new
+	@mkdir -p build && $(BIN)/python -m relume.media.downloads > $@.new
 	@if cmp -s $@.new $@ && test -d figures/events -a -d figures/gradient; then rm $@.new; else mv $@.new $@; fi
 
 build/notebooks/%.ipynb: notebooks/%.py $(LIBRARY) build/downloads.txt $(READY)

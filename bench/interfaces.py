@@ -15,7 +15,10 @@ import matplotlib
 import numpy as np
 from library import write_textures
 from PIL import Image
-from relume import cli, datasets, gradient, testsets, video, widgets
+from relume import gradient, video
+from relume.cli.main import app
+from relume.course import widgets
+from relume.evaluation import event_sets, sources
 from timing import Row, seconds
 
 NOTEBOOKS = Path(__file__).parents[1] / "notebooks"
@@ -27,16 +30,16 @@ def commands(folder: Path) -> Iterator[Row]:
 
     def warm(*arguments: object) -> None:
         with redirect_stdout(StringIO()), redirect_stderr(StringIO()):
-            cli.app(list(map(str, arguments)), standalone_mode=False)
+            app(list(map(str, arguments)), standalone_mode=False)
 
-    starting = {name: seconds(partial(python, "-c", f"import {name}"), 3) for name in ("typer", "numpy", "torch")}
-    yield "relume --help", seconds(partial(python, "-m", "relume", "--help")), "importing typer", starting["typer"]
+    starting = {name: seconds(partial(python, "-c", f"import {name}"), 3) for name in ("click", "numpy", "torch")}
+    yield "relume --help", seconds(partial(python, "-m", "relume", "--help")), "importing click", starting["click"]
     for length in (4, 60):
-        testsets.simulated_recording(length).save(folder / f"{length}.npz")
-        frames = testsets.scene(1, (180, 320), exposures=length / 4).render(np.linspace(0, 1, length)).clip(0, 1)
+        event_sets.simulated_recording(length).save(folder / f"{length}.npz")
+        frames = event_sets.scene(1, (180, 320), exposures=length / 4).render(np.linspace(0, 1, length)).clip(0, 1)
         video.write(folder / f"{length}.mp4", enumerate(frames))
     video.write(folder / "bits.mp4", enumerate(gradient.sense(frames)))
-    Image.fromarray(gradient.sense(datasets.photo("camera"))).save(folder / "bits.png")
+    Image.fromarray(gradient.sense(sources.photo("camera"))).save(folder / "bits.png")
     jobs = {f"info, {n} frames": ("numpy", "", "info", folder / f"{n}.npz") for n in (4, 60)}
     jobs |= {f"recover, {n} frames": ("torch", ".mp4", "recover", folder / f"{n}.npz") for n in (4, 60)}
     jobs |= {f"simulate, {n} frames": ("numpy", ".npz", "simulate", folder / f"{n}.mp4") for n in (4, 60)}

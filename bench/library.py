@@ -11,10 +11,13 @@ import eventcv
 import numpy as np
 import relume
 from PIL import Image
-from relume import datasets, gradient, recipes, stills, testsets
-from relume.events.simulator import Camera, Sensor
-from relume.recording import to_bytes
-from relume.recovery import METHODS
+from relume import gradient
+from relume.evaluation import event_sets, sources
+from relume.events.recovery import METHODS
+from relume.events.simulation.sensor import Camera, Sensor
+from relume.media import downloads
+from relume.media.pictures import resize, to_bytes
+from relume.recipes.catalogue import RECIPES
 from relume.training import train
 from timing import Row, arithmetic, seconds
 from torch.utils.data import default_collate
@@ -23,10 +26,10 @@ VIDEO = np.linspace(0, 1, 21)
 
 
 def methods(_: Path) -> Iterator[Row]:
-    recover = partial(relume.recover, testsets.real_recording("cups")[0][3])
+    recover = partial(relume.recover, event_sets.real_recording("cups")[0][3])
     frame = seconds(recover, 15)
     peer = "fast", frame
-    if checkpoint := datasets.download("esl-net-authors.pt"):
+    if checkpoint := downloads.download("esl-net-authors.pt"):
         peer = "the authors' network", seconds(partial(recover, 0, method="esl", weights=checkpoint), 3)
     for method in METHODS:
         yield f"{method}, one frame", frame if method == "fast" else seconds(partial(recover, method=method)), *peer
@@ -39,7 +42,7 @@ def methods(_: Path) -> Iterator[Row]:
 
 
 def large(_: Path) -> Iterator[Row]:
-    small, big = (testsets.simulated_exposure(shape, Sensor(0.1)) for shape in ((180, 320), (720, 1280)))
+    small, big = (event_sets.simulated_exposure(shape, Sensor(0.1)) for shape in ((180, 320), (720, 1280)))
     for method in METHODS:
         shots = small, big
         if method == "mr":  # its work is events × pixels, so both get the same few events
@@ -54,7 +57,7 @@ def gradients(_: Path) -> Iterator[Row]:
         return np.maximum(np.maximum(abs(pixel - left), abs(pixel - top)), abs(left - top)) > 0.09
 
     for height, width in ((96, 96), (256, 256), (720, 1280)):
-        photo = stills.resize(datasets.photo("coffee"), height, width)
+        photo = resize(sources.photo("coffee"), height, width)
         bits, size, repeats = gradient.sense(photo), f"{width}×{height}", 3 if height > 500 else 25
         yield (
             f"sense, {size}",
@@ -65,7 +68,7 @@ def gradients(_: Path) -> Iterator[Row]:
         slow = seconds(job := partial(gradient.recover, bits, method="autoencoder"), repeats)
         yield f"autoencoder, {size}", slow, *arithmetic(job)
         yield f"gradient fast, {size}", seconds(partial(gradient.recover, bits), 25), "the autoencoder", slow
-    bits = gradient.sense(testsets.scene(1, (180, 320), exposures=10).render(np.linspace(0, 1, 72)).clip(0, 1))
+    bits = gradient.sense(event_sets.scene(1, (180, 320), exposures=10).render(np.linspace(0, 1, 72)).clip(0, 1))
     slow = seconds(partial(gradient.recover, bits[:6], method="autoencoder"), 2) / 6
     yield (
         "gradient fast, a frame of video, 320×180",
@@ -77,7 +80,7 @@ def gradients(_: Path) -> Iterator[Row]:
 
 def simulator(_: Path) -> Iterator[Row]:
     for shape in ((180, 320), (720, 1280)):
-        frames = testsets.scene(1, shape, exposures=4).render(np.linspace(0, 1, 65))
+        frames = event_sets.scene(1, shape, exposures=4).render(np.linspace(0, 1, 65))
         quiet = {"sigma_thres": 0.0, "leak_rate_hz": 0, "shot_noise_rate_hz": 0, "refractory_us": 0, "cutoff_hz": 0}
 
         def ours(frames: np.ndarray = frames) -> relume.Events:
@@ -91,7 +94,7 @@ def simulator(_: Path) -> Iterator[Row]:
 def training(folder: Path) -> Iterator[Row]:
     photos, steps = write_textures(folder), 6
     for name, batch in (("fast", 2), ("fast", 16), ("esl-x1", 8), ("gradient", 16), ("autoencoder-faces", 6)):
-        recipe = recipes.RECIPES[name]
+        recipe = RECIPES[name]
         network, shared = recipe.build(), {"shape": (96, 96)} if recipe.shared else {}
         sample = partial(recipe.example, recipe.load(photos)[0], **shared)
         ready = default_collate([sample(np.random.default_rng(seed)) for seed in range(batch)])
@@ -108,5 +111,5 @@ def write_textures(folder: Path) -> Path:
     (photos := folder / "photos").mkdir(exist_ok=True)
     for seed in range(4):
         noise = np.random.default_rng(seed).random((40, 40), np.float32)
-        Image.fromarray(to_bytes(stills.resize(noise, 512, 512))).save(photos / f"{seed}.png")
+        Image.fromarray(to_bytes(resize(noise, 512, 512))).save(photos / f"{seed}.png")
     return photos

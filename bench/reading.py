@@ -10,8 +10,12 @@ import numpy as np
 import polars
 import relume
 from bags import write_bag
-from relume import datasets, readers, testsets, video
-from relume.recording import to_bytes
+from relume import video
+from relume.evaluation import event_sets
+from relume.events.reading import formats
+from relume.events.reading.options import Options
+from relume.media import downloads
+from relume.media.pictures import to_bytes
 from rosbags.highlevel import AnyReader
 from scipy.io import loadmat
 from timing import Job, Row, seconds
@@ -21,8 +25,8 @@ def reading(folder: Path) -> Iterator[Row]:
     for length in (4, 100):
         (place := folder / f"reading {length}").mkdir()
         for path, peer in _simulated_files(place, length).items():
-            options = readers.Options(frames_folder=place / "frames" if path.suffix in (".txt", ".h5") else None)
-            ours = seconds(partial(readers.read, path, options))
+            options = Options(frames_folder=place / "frames" if path.suffix in (".txt", ".h5") else None)
+            ours = seconds(partial(formats.read, path, options))
             yield (
                 f"reading {path.suffix}, {length} frames",
                 ours,
@@ -30,17 +34,17 @@ def reading(folder: Path) -> Iterator[Row]:
                 seconds(peer[1], 2 if path.suffix == ".bag" else 5),
             )
         path = place / "a.npz"
-        whole, stored = partial(relume.read, path), partial(readers.read, path, readers.Options())
+        whole, stored = partial(relume.read, path), partial(formats.read, path, Options())
         yield f"reading .npz and calibrating, {length} frames", seconds(whole), "reading alone", seconds(stored)
-    for path in filter(None, map(datasets.download, ("street.aedat4", "cradle.aedat4", "cups"))):
+    for path in filter(None, map(downloads.download, ("street.aedat4", "cradle.aedat4", "cups"))):
         peer = "aedat", lambda path=path: list(aedat.Decoder(path))
         if path.is_dir():
             peer = "scipy", lambda path=path: [*map(loadmat, path.glob("mat/*")), *video.read(path / "images")]
-        yield f"reading {path.name}", seconds(partial(readers.read, path, readers.Options())), peer[0], seconds(peer[1])
+        yield f"reading {path.name}", seconds(partial(formats.read, path, Options())), peer[0], seconds(peer[1])
 
 
 def _simulated_files(folder: Path, length: int) -> dict[Path, tuple[str, Job]]:
-    recording = testsets.simulated_recording(length)
+    recording = event_sets.simulated_recording(length)
     events, times = recording.events_between(0, 10**9), recording.exposures
     npz, text, hdf5, bag = (folder / f"a.{suffix}" for suffix in ("npz", "txt", "h5", "bag"))
     recording.save(npz)

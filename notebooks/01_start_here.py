@@ -16,10 +16,12 @@ quick = False  # a small setting, for tests
 # %%
 import numpy as np
 import relume
-from relume import plots, testsets, video
-from relume.gallery import Gallery
+from relume import video
+from relume.course import plots
+from relume.course.gallery import Gallery
+from relume.evaluation import event_sets
 
-recording, source = testsets.real_recording("cups")
+recording, source = event_sets.real_recording("cups")
 exposures = recording[:1] if quick else recording[:]
 sharp = [frame for exposure in exposures for frame in relume.recover(exposure, at=np.linspace(0, 1, 21))]
 blurry = [exposure.frame for exposure in exposures for _ in range(21)]

@@ -21,9 +21,11 @@ from dataclasses import replace
 
 import matplotlib.pyplot as plt
 import numpy as np
-from relume import Events, plots, testsets, widgets
-from relume.events.simulator import Sensor, simulate
-from relume.gallery import Gallery
+from relume import Events
+from relume.course import plots, widgets
+from relume.course.gallery import Gallery
+from relume.evaluation import event_sets
+from relume.events.simulation.sensor import Sensor, simulate
 
 gallery = Gallery(out)
 
@@ -63,7 +65,7 @@ gallery.figure("events/one_pixel", figure)
 # edges, and costs more events.
 
 # %%
-scene = testsets.scene(1)
+scene = event_sets.scene(1)
 sub_frames = scene.render(np.linspace(0, 1, 17))
 
 
@@ -107,7 +109,7 @@ gallery.figure("events/faults", plots.compare(dict(pictures[:3]), dict(pictures[
 # This camera stands still, so only the traffic fires. That is why event cameras need so little bandwidth.
 
 # %%
-recording, source = testsets.real_recording("street.aedat4")
+recording, source = event_sets.real_recording("street.aedat4")
 begin, end = recording.exposures[1, 0], recording.exposures[3, 0]
 events = recording.events_between(begin, end)
 panels = {

@@ -21,14 +21,16 @@ quick = False  # a small setting, for tests
 # %%
 import matplotlib.pyplot as plt
 import numpy as np
-from relume import Events, Exposure, plots, testsets, widgets
+from relume import Events, Exposure
+from relume.course import plots, widgets
+from relume.course.gallery import Gallery
+from relume.evaluation import event_sets
+from relume.evaluation.metrics import psnr
 from relume.events import edi, physics
-from relume.events.simulator import Sensor, simulate
-from relume.gallery import Gallery
-from relume.metrics import psnr
+from relume.events.simulation.sensor import Sensor, simulate
 
 gallery = Gallery(out)
-scene = testsets.scene(1)
+scene = event_sets.scene(1)
 sub_frames = scene.render(np.linspace(0, 1, 65))
 clean = simulate(sub_frames, Sensor.ideal(0.2))
 

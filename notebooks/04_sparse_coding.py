@@ -21,9 +21,9 @@ from itertools import islice
 import matplotlib.pyplot as plt
 import numpy as np
 import torch
-from relume import widgets
+from relume.course import widgets
+from relume.course.gallery import Gallery
 from relume.events.sparse import ista, lipschitz, soft_threshold
-from relume.gallery import Gallery
 from relume.training import Batch, Plan, train
 from torch import Tensor, nn
 

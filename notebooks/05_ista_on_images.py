@@ -27,15 +27,17 @@ import matplotlib.pyplot as plt
 import numpy as np
 import relume
 import torch
-from relume import networks, plots, testsets, widgets
+from relume.course import plots, widgets
+from relume.course.gallery import Gallery, markdown
+from relume.evaluation import event_sets
+from relume.evaluation.metrics import psnr
 from relume.events import edi
 from relume.events.physics import double_integral
 from relume.events.sparse import Dictionary
-from relume.gallery import Gallery, markdown
-from relume.metrics import psnr
+from relume.networks import storage
 
 gallery = Gallery(out)
-dictionary = deepcopy(networks.load(Dictionary, networks.shipped("ista"), "cpu"))
+dictionary = deepcopy(storage.load(Dictionary, storage.shipped("ista"), "cpu"))
 
 # %% [markdown]
 # ## The two dictionaries
@@ -60,7 +62,7 @@ widgets.source(Dictionary.synthesise, Dictionary.analyse, Dictionary.codes)
 
 # %%
 torch.manual_seed(0)
-cases = testsets.moving_photos(2 if quick else 16)
+cases = event_sets.moving_photos(2 if quick else 16)
 case = cases[1]
 exposure, truth = case.exposure, case.truth[0]
 frame = torch.tensor(exposure.frame)[None, None]

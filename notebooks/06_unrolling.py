@@ -27,13 +27,17 @@ from itertools import islice
 import matplotlib.pyplot as plt
 import numpy as np
 import torch
-from relume import datasets, networks, plots, testsets, widgets
+from relume.course import plots, widgets
+from relume.course.gallery import Gallery, markdown
+from relume.evaluation import event_sets
+from relume.evaluation.metrics import psnr
+from relume.evaluation.sources import Source
 from relume.events.counts import folded_counts
 from relume.events.esl import ESLNet, unrolled
 from relume.events.physics import double_integral
 from relume.events.sparse import Dictionary, lipschitz
-from relume.gallery import Gallery, markdown
-from relume.metrics import psnr
+from relume.media import downloads
+from relume.networks import storage
 from torch import Tensor
 
 gallery = Gallery(out)
@@ -46,8 +50,8 @@ widgets.source(unrolled)
 # negative entries of an ordinary code, and after enough phases it nears the picture that ISTA does.
 
 # %%
-dictionary = networks.load(Dictionary, networks.shipped("ista"), "cpu")
-case = testsets.moving_photos(2, threshold=0.2)[1]
+dictionary = storage.load(Dictionary, storage.shipped("ista"), "cpu")
+case = event_sets.moving_photos(2, threshold=0.2)[1]
 exposure, truth = case.exposure, case.truth[0]
 frame = torch.tensor(exposure.frame)[None, None]
 e = torch.tensor(double_integral(exposure, 0.2, 0), dtype=torch.float32)[None, None]
@@ -132,7 +136,7 @@ gallery.figure("events/fig3", figure)
 # The shipped eSL-Net is smaller than the paper's, because it was trained on one CPU core.
 
 # %%
-network = networks.load(ESLNet, networks.shipped("esl-x1"), "cpu")
+network = storage.load(ESLNet, storage.shipped("esl-x1"), "cpu")
 counts = torch.tensor(folded_counts(exposure, 0))[None]
 markdown(
     [
@@ -233,7 +237,7 @@ widgets.explore(after, phase=(0, len(decoded) - 1, 1))
 
 
 # %%
-def open_up(network: ESLNet, source: testsets.Source) -> None:
+def open_up(network: ESLNet, source: Source) -> None:
     maps, true = network.integral(counts)[0].flatten(1), e.log().flatten()
     likeness = torch.corrcoef(torch.cat([true[None], maps]))[0, 1:].nan_to_num()
     impulses = torch.nn.functional.pad(torch.eye(network.config["atoms"])[..., None, None], (2, 2, 2, 2))
@@ -248,9 +252,9 @@ def open_up(network: ESLNet, source: testsets.Source) -> None:
     print("share of the code in use, phase by phase:", *used)
 
 
-open_up(network, testsets.Source("the shipped eSL-Net, on simulated events"))
-if checkpoint := datasets.download("esl-net-authors.pt"):
-    open_up(networks.load(ESLNet, checkpoint, "cpu"), testsets.Source("the authors' checkpoint", restricted=True))
+open_up(network, Source("the shipped eSL-Net, on simulated events"))
+if checkpoint := downloads.download("esl-net-authors.pt"):
+    open_up(storage.load(ESLNet, checkpoint, "cpu"), Source("the authors' checkpoint", restricted=True))
 
 # %% [markdown]
 # ## Exercises

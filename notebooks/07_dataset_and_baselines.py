@@ -25,16 +25,19 @@ from functools import partial
 import matplotlib.pyplot as plt
 import numpy as np
 import relume
-from relume import flow, plots, testsets, widgets
-from relume.events import cf, filters, mr, rcan, synthesis
-from relume.gallery import Gallery
-from relume.metrics import psnr
+from relume.course import plots, widgets
+from relume.course.gallery import Gallery
+from relume.evaluation import event_sets
+from relume.evaluation.metrics import psnr
+from relume.events import cf, filters, mr, rcan
+from relume.events.simulation import synthesis
+from relume.media import flow
 
 gallery = Gallery(out)
 widgets.source(synthesis.samples)
 
 # %%
-samples = testsets.photo_video(seed=1, length=3 if quick else 24)
+samples = event_sets.photo_video(seed=1, length=3 if quick else 24)
 exposure, truth, large = samples[2]
 parts = {"large truth": large, "small truth": truth, "frame": exposure.frame}
 parts["events"] = plots.event_picture(exposure.events, truth.shape)
@@ -49,7 +52,7 @@ gallery.figure("events/dataset", plots.compare(parts, title="One sample, from mo
 # SepConv; we use optical flow.
 
 # %%
-scene = testsets.scene(1, exposures=1.5)
+scene = event_sets.scene(1, exposures=1.5)
 first, middle, last = scene.render([0, 0.5, 1])
 eighths = np.arange(8) / 8
 filled = [*flow.interpolate(first, middle, eighths), *flow.interpolate(middle, last, eighths), last]
@@ -89,7 +92,7 @@ kinds = {
     "MR, tuned": mr.Filter,
     "MR, published constants": partial(mr.Filter, on=1.15, skew=1.25 / 1.15, fidelity=180),
 }
-videos = {name: list(filters.follow(kind, recording, starts)) for name, kind in kinds.items()}
+videos = {name: list(filters.run(kind, recording, starts)) for name, kind in kinds.items()}
 videos["EDI"] = [relume.recover(sample.exposure, 0, method="edi") for sample in samples]
 
 figure, axes = plt.subplots(figsize=(7.5, 3.4))

@@ -20,12 +20,15 @@ import matplotlib.pyplot as plt
 import numpy as np
 import relume
 import torch
-from relume import networks, plots, testsets, widgets
+from relume.course import plots, widgets
+from relume.course.gallery import Gallery
+from relume.evaluation import event_sets
+from relume.evaluation.metrics import psnr
+from relume.evaluation.sources import Source
 from relume.events.counts import folded_counts
 from relume.events.esl import ESLNet
-from relume.events.scenes import Photo
-from relume.gallery import Gallery
-from relume.metrics import psnr
+from relume.events.simulation.scenes import Photo
+from relume.networks import storage
 from relume.recipes import paper_events
 from relume.training import Batch, Plan, train
 from skimage.draw import disk
@@ -66,7 +69,7 @@ gallery.figure("events/training_examples", plots.compare(*rows))
 # %%
 torch.manual_seed(0)
 network = ESLNet(width=16, atoms=32, phases=3).start_as_ista()
-cases, plan = testsets.moving_photos(2 if quick else 8), Plan(steps=4 if quick else 1800, rate=8e-3)
+cases, plan = event_sets.moving_photos(2 if quick else 8), Plan(steps=4 if quick else 1800, rate=8e-3)
 frames = torch.tensor(np.stack([case.exposure.frame[None] for case in cases]))
 counts = torch.tensor(np.stack([folded_counts(case.exposure, 0) for case in cases]))
 progress, steps = {}, iter(range(plan.steps))
@@ -114,7 +117,7 @@ gallery.figure("events/trained_live", plots.compare(titled))
 # A stored network remembers its own size, and goes wherever `weights=` does.
 
 # %%
-networks.store(network, path := gallery.path("events/trained_live.safetensors", testsets.Source("", restricted=True)))
+storage.store(network, path := gallery.path("events/trained_live.safetensors", Source("", restricted=True)))
 relume.recover(cases[0].exposure, 0, method="esl", weights=path).shape
 
 # %% [markdown]

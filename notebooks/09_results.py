@@ -26,20 +26,22 @@ from pathlib import Path
 import matplotlib.pyplot as plt
 import numpy as np
 import relume
-from relume import datasets, plots, testsets
+from relume.course import plots
+from relume.course.gallery import Gallery, markdown
+from relume.evaluation import event_sets
+from relume.evaluation.metrics import psnr, ssim
+from relume.evaluation.sources import Source
 from relume.events import cf, filters, mr, rcan
 from relume.events.counts import folded_counts
 from relume.events.physics import double_integral
-from relume.events.sample import Sample
-from relume.events.synthesis import WARM_UP, as_recording
-from relume.gallery import Gallery, markdown
-from relume.metrics import psnr, ssim
-from relume.testsets import Source
+from relume.events.simulation.sample import Sample
+from relume.events.simulation.synthesis import WARM_UP, as_recording
+from relume.media import downloads
 from skimage.transform import rescale
 
 gallery = Gallery(out)
 warm_up, length = (1, 2) if quick else (WARM_UP, WARM_UP + 5)
-authors = None if quick else datasets.download("esl-net-authors.pt")
+authors = None if quick else downloads.download("esl-net-authors.pt")
 BASELINES = ["EDI", "CF", "MR"]
 SIZES = "RCAN is reduced to 8 blocks" + ("." if weights or weights_x4 else ", and eSL-Net to 6 phases of 32 atoms.")
 
@@ -60,7 +62,7 @@ def all_methods(exposure: relume.Exposure, carried: dict[str, np.ndarray], at: f
 
 
 def carried(recording: relume.Recording, times: list[int], first: int = 0) -> Iterator[dict[str, np.ndarray]]:
-    runs = (filters.follow(module.Filter, recording, times, first) for module in (cf, mr))
+    runs = (filters.run(module.Filter, recording, times, first) for module in (cf, mr))
     return ({"CF": one, "MR": other} for one, other in zip(*runs, strict=True))
 
 
@@ -121,15 +123,17 @@ if dataset:
         videos, Source(f"the {folders[0].parent.name} videos of your dataset", restricted=True), 0, (0.3, 0.3, 0.25)
     )
 else:
-    videos = (testsets.photo_video(seed, length) for seed in range(1 if quick else 8))
-    ours = evaluate(videos, replace(testsets.PHOTOS, restricted=bool(weights or weights_x4)), 2, (0.22, 0.68, 0.3))
+    videos = (event_sets.photo_video(seed, length) for seed in range(1 if quick else 8))
+    ours = evaluate(
+        videos, replace(event_sets.MOVING_PHOTOS, restricted=bool(weights or weights_x4)), 2, (0.22, 0.68, 0.3)
+    )
 
 # %% [markdown]
 # The same on real video, where the test clips are downloaded. These go into `figures/downloaded/`.
 
 # %%
-if not (quick or dataset) and (clips := testsets.clip_videos(length)):
-    evaluate(clips, testsets.CLIPS, 1, (0.45, 0.42, 0.3))
+if not (quick or dataset) and (clips := event_sets.clip_videos(length)):
+    evaluate(clips, event_sets.CLIPS, 1, (0.45, 0.42, 0.3))
 
 # %% [markdown]
 # ## Figures 1, 5, 7 and 8: real events
@@ -168,10 +172,10 @@ def real_figures(recording: relume.Recording, index: int, source: Source, zoom: 
     gallery.figure("events/fig8", figure, source)
 
 
-street, street_source = testsets.street(3 if quick else 8)
+street, street_source = event_sets.street(3 if quick else 8)
 real_figures(as_recording(case.exposure for case in street), len(street) // 2, street_source, (0.45, 0.64, 0.24))
-if not quick and datasets.download("cups"):
-    cups, cups_source = testsets.real_recording("cups")
+if not quick and downloads.download("cups"):
+    cups, cups_source = event_sets.real_recording("cups")
     real_figures(cups, 3, cups_source, (0.47, 0.24, 0.42))
 
 # %% [markdown]
@@ -227,7 +231,7 @@ markdown([{"claim": claim, "holds here": "yes" if holds else "no", "measured": w
 # take the double integral of the folded events, and compare it with the true one.
 
 # %%
-cases, instants = testsets.moving_photos(2 if quick else 8, threshold=0.2), np.linspace(0, 1, 3 if quick else 11)
+cases, instants = event_sets.moving_photos(2 if quick else 8, threshold=0.2), np.linspace(0, 1, 3 if quick else 11)
 
 
 def folded_integral(exposure: relume.Exposure, at: float) -> np.ndarray:
@@ -245,7 +249,7 @@ figure, axes = plt.subplots(figsize=(7.5, 3.4))
 for name, way in ways.items():
     curve = [np.mean([psnr(way(case.exposure, at), case.scene.render(at)[0]) for case in cases]) for at in instants]
     axes.plot(instants, curve, ".-", label=name)
-axes.set(xlabel="instant in the exposure", ylabel="PSNR (dB)", title=testsets.PHOTOS.title)
+axes.set(xlabel="instant in the exposure", ylabel="PSNR (dB)", title=event_sets.MOVING_PHOTOS.title)
 figure.legend(loc="outside right center")
 gallery.figure("events/reversal", figure)
 

@@ -24,18 +24,22 @@ import matplotlib.pyplot as plt
 import numpy as np
 import relume
 import torch
-from relume import datasets, networks, plots, testsets, widgets
+from relume.course import plots, widgets
+from relume.course.gallery import Gallery, markdown
+from relume.evaluation import event_sets
+from relume.evaluation.event_sets import INSTANTS, Case
+from relume.evaluation.metrics import psnr
+from relume.evaluation.sources import Source
 from relume.events import edi, motion
 from relume.events.counts import counts_at
 from relume.events.fast_net import KNOTS, FastNet, Findings, Stage
-from relume.gallery import Gallery, markdown
-from relume.metrics import psnr
-from relume.recovery import METHODS
-from relume.testsets import INSTANTS, Case, Source
+from relume.events.recovery import METHODS
+from relume.media import downloads
+from relume.networks import storage
 
 gallery = Gallery(out)
-network = networks.load(FastNet, networks.shipped("fast"), "cpu")
-cases = testsets.moving_photos(2 if quick else 16)
+network = storage.load(FastNet, storage.shipped("fast"), "cpu")
+cases = event_sets.moving_photos(2 if quick else 16)
 case = cases[-7 % len(cases)]
 exposure, truth = case.exposure, case.truth[0]
 
@@ -164,13 +168,13 @@ gallery.table("events/ablation", rows, caption="The mean over five instants.")
 # %%
 ways = {method: partial(relume.recover, method=method) for method in METHODS}
 ways["blurry frame"] = lambda exposure, at: np.stack([exposure.frame] * len(at))
-if checkpoint := not quick and datasets.download("esl-net-authors.pt"):
+if checkpoint := not quick and downloads.download("esl-net-authors.pt"):
     ways["authors' eSL-Net"] = partial(relume.recover, method="esl", weights=checkpoint)
 
 thresholds = [0.2, 0.5] if quick else [0.1, 0.15, 0.2, 0.3, 0.4, 0.5, 0.6]
-sweep = [testsets.moving_photos(1 if quick else 8, threshold) for threshold in thresholds]
-street, street_source = testsets.street(1 if quick else 8)
-timed = testsets.simulated_exposure((64, 64) if quick else (260, 346))
+sweep = [event_sets.moving_photos(1 if quick else 8, threshold) for threshold in thresholds]
+street, street_source = event_sets.street(1 if quick else 8)
+timed = event_sets.simulated_exposure((64, 64) if quick else (260, 346))
 
 
 def milliseconds(way: Callable[..., np.ndarray]) -> float:
@@ -205,15 +209,15 @@ def report(results: dict[str, dict], restricted: bool) -> None:
     threshold.set(xlabel="the camera's threshold", ylabel="PSNR at the start (dB)")
     speed.set(xlabel="milliseconds for one frame", ylabel="mean PSNR (dB)")
     figure.legend(loc="outside right center")
-    figure.suptitle(f"{testsets.PHOTOS.title}; esl is a reduced eSL-Net")
-    gallery.figure("events/methods", figure, Source(testsets.PHOTOS.title, restricted))
+    figure.suptitle(f"{event_sets.MOVING_PHOTOS.title}; esl is a reduced eSL-Net")
+    gallery.figure("events/methods", figure, Source(event_sets.MOVING_PHOTOS.title, restricted))
 
     rows = [
         {"method": name}
         | {f"{key}: start / video": f"{result[key][0]:.1f} / {result[key].mean():.1f}" for key in ("photos", "street")}
         for name, result in sorted(results.items(), key=lambda item: item[1]["photos"].mean())
     ]
-    source = Source(f"{testsets.PHOTOS.title}; {street_source.title}", restricted, street_source.stand_in)
+    source = Source(f"{event_sets.MOVING_PHOTOS.title}; {street_source.title}", restricted, street_source.stand_in)
     gallery.table(
         "events/headline", rows, source, "PSNR in dB; street is scored where things move. esl is a reduced eSL-Net."
     )
@@ -251,8 +255,8 @@ gallery.figure("events/headline", plots.compare(*rows), street_source)
 # %%
 crops = {"cups": (3, 0.6, [(0.02, 0.4, 0.45), (0.47, 0.22, 0.45)]), "cradle.aedat4": (6, 0.4, [(0.3, 0.3, 0.55)])}
 for name, (index, white, boxes) in crops.items():
-    if checkpoint and datasets.download(name):
-        recording, source = testsets.real_recording(name)
+    if checkpoint and downloads.download(name):
+        recording, source = event_sets.real_recording(name)
         shot = recording[index]
         pictures = {"frame": shot.frame, "authors' eSL-Net at 0": ways["authors' eSL-Net"](shot, 0)}
         pictures |= {f"fast at {at}": relume.recover(shot, at) for at in (0, 0.5, 1)}
@@ -266,7 +270,7 @@ for name, (index, white, boxes) in crops.items():
 # how far the whole picture's brightness jumps from the end of one exposure to the start of the next.
 
 # %%
-recording, source = testsets.real_recording("cups")
+recording, source = event_sets.real_recording("cups")
 rows = []
 for method in ("edi", "esl", "fast"):
     videos = [

@@ -20,15 +20,16 @@ from dataclasses import replace
 
 import numpy as np
 import relume
-from relume import plots, testsets
-from relume.events.calibration import thresholds
+from relume.course import plots
+from relume.course.gallery import Gallery
+from relume.evaluation import event_sets
+from relume.evaluation.metrics import psnr
+from relume.events.calibration.thresholds import thresholds
 from relume.events.physics import log_change
-from relume.flow import interpolate
-from relume.gallery import Gallery
-from relume.metrics import psnr
+from relume.media.flow import interpolate
 
 gallery = Gallery(out)
-full, source = testsets.real_recording("street.aedat4", length=9)
+full, source = event_sets.real_recording("street.aedat4", length=9)
 count = 3 if quick else len(full)
 frames = np.stack([full.frames[index] for index in range(count)])
 kept = replace(full, frames=frames[::2], exposures=full.exposures[:count:2])
@@ -62,7 +63,7 @@ def fill(gap: int) -> dict[str, np.ndarray]:
 
 
 filled, hidden = [fill(gap) for gap in range(len(kept) - 1)], frames[1::2]
-masks = [testsets.moving(frames[2 * gap : 2 * gap + 3]) for gap in range(len(filled))]
+masks = [event_sets.moving(frames[2 * gap : 2 * gap + 3]) for gap in range(len(filled))]
 rows = [
     {
         "way": name,

@@ -29,13 +29,15 @@ import matplotlib.pyplot as plt
 import numpy as np
 import relume
 from IPython.display import Video
-from relume import plots, testsets, video
-from relume.events.simulator import Sensor
-from relume.files import check_output
-from relume.gallery import Gallery
-from relume.metrics import psnr
+from relume import video
+from relume.course import plots
+from relume.course.gallery import Gallery
+from relume.evaluation import event_sets
+from relume.evaluation.metrics import psnr
+from relume.events.simulation.sensor import Sensor
+from relume.events.summary import describe
+from relume.media.files import check_output
 from relume.recipes.adaptation import adapt
-from relume.summary import describe
 from tqdm.auto import tqdm
 
 if path:
@@ -44,7 +46,7 @@ if path:
     target = Path(save_as or given.with_name(f"{given.stem}-sharp.mp4")).expanduser()
     check_output(target, False, given)
 else:
-    recording, source = testsets.real_recording("cradle.aedat4")
+    recording, source = event_sets.real_recording("cradle.aedat4")
     title, target = source.title, Gallery(out).path("events/example.mp4", source)
 
 # %% [markdown]
@@ -105,8 +107,8 @@ cameras = {
 }
 rows = []
 for name, sensor in list(cameras.items())[: 0 if path else 1 if quick else None]:
-    simulated = testsets.simulated_recording(8, shutter=0.8, sensor=replace(sensor, noise_events=0.1), seed=1)
-    truths = testsets.scene(1, exposures=9).render(simulated.exposures.mean(1) / 360_000)
+    simulated = event_sets.simulated_recording(8, shutter=0.8, sensor=replace(sensor, noise_events=0.1), seed=1)
+    truths = event_sets.scene(1, exposures=9).render(simulated.exposures.mean(1) / 360_000)
     with TemporaryDirectory() as folder:
         weights = {"shipped": None, "adapted": adapt(simulated, Path(folder), steps=2 if quick else 80)}
         scores = {

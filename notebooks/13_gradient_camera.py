@@ -23,12 +23,13 @@ quick = False  # a small setting, for tests
 import matplotlib.pyplot as plt
 import numpy as np
 from matplotlib.colors import to_rgb
-from relume import picture_sets, plots, testsets, widgets
-from relume.events.simulator import Sensor, simulate
-from relume.gallery import Gallery, markdown
+from relume.course import plots, widgets
+from relume.course.gallery import Gallery, markdown
+from relume.evaluation import event_sets, picture_sets
+from relume.evaluation.metrics import psnr
+from relume.events.simulation.sensor import Sensor, simulate
 from relume.gradient import power, sense
 from relume.gradient.sensor import contrast
-from relume.metrics import psnr
 from scipy import fft
 
 gallery = Gallery(out)
@@ -137,7 +138,7 @@ gallery.figure("gradient/poisson", plots.compare(panels), source)
 # notebook 2 sees, though its colours mean brighter and darker.
 
 # %%
-frames = testsets.scene(1).render([0, 0.15]).clip(0, 1)
+frames = event_sets.scene(1).render([0, 0.15]).clip(0, 1)
 before, after = sense(frames, 0.12)
 changes = np.ones((*before.shape, 3))
 changes[after & ~before], changes[before & ~after] = to_rgb(plots.ON), to_rgb(plots.OFF)

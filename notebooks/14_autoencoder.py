@@ -21,12 +21,12 @@ from functools import partial
 import matplotlib.pyplot as plt
 import numpy as np
 import torch
-from relume import plots, widgets
-from relume.gallery import Gallery
+from relume.course import plots, widgets
+from relume.course.gallery import Gallery
+from relume.evaluation.metrics import psnr, ssim
+from relume.evaluation.sources import Source
 from relume.gradient import sense
 from relume.gradient.autoencoder import Autoencoder, unit
-from relume.metrics import psnr, ssim
-from relume.testsets import Source
 from relume.training import Batch, Plan, train
 from torch import Tensor, nn
 

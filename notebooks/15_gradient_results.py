@@ -25,12 +25,17 @@ from functools import partial
 import matplotlib.pyplot as plt
 import numpy as np
 import torch
-from relume import datasets, gradient, networks, picture_sets, plots, stills
-from relume.gallery import Gallery
+from relume import gradient
+from relume.course import plots
+from relume.course.gallery import Gallery
+from relume.evaluation import picture_sets, sources
+from relume.evaluation.metrics import psnr, ssim
+from relume.evaluation.sources import Source
 from relume.gradient.floor import MeanPictures
 from relume.gradient.priors import THRESHOLDS, place
-from relume.metrics import psnr, ssim
-from relume.testsets import Source
+from relume.media import downloads
+from relume.media.pictures import read_grey, resize
+from relume.networks import storage
 from skimage.transform import SimilarityTransform, warp
 
 gallery = Gallery(out)
@@ -40,7 +45,7 @@ if not quick and (real := picture_sets.downloaded()):
 if quick:
     editions = [{prior: (pictures[:2], source) for prior, (pictures, source) in editions[0].items()}]
 
-means = networks.load(MeanPictures, networks.shipped("means"), "cpu")
+means = storage.load(MeanPictures, storage.shipped("means"), "cpu")
 methods = {
     "mean picture": lambda bits, prior: means(torch.tensor(bits), [place(prior)])[0, 0].numpy(),
     "autoencoder": partial(gradient.recover, method="autoencoder"),
@@ -172,16 +177,14 @@ for name, prior in (("fig5", "faces"), ("fig6", "bedrooms"), ("fig7", "buildings
 # %%
 def swaying(picture: np.ndarray, middle: tuple[float, float], height: float, shape: tuple[int, int]) -> np.ndarray:
     """A looping video of `shape`, which shows `height` of the picture around `middle`; both in shares of its side."""
-    picture = stills.resize(picture, *[round(2 * shape[0] / height)] * 2)
+    picture = resize(picture, *[round(2 * shape[0] / height)] * 2)
     frames = []
     for phase in np.linspace(0, 2 * np.pi, 3 if quick else 16, endpoint=False):
         about = np.array(middle) * len(picture) + 0.05 * shape[0] * np.array([np.sin(phase), np.sin(2 * phase) / 3])
         move = SimilarityTransform(translation=-np.array(shape[::-1])) + SimilarityTransform(
             rotation=0.07 * np.cos(phase), translation=about
         )
-        frames.append(
-            stills.resize(warp(picture, move, output_shape=2 * np.array(shape), order=3, mode="edge"), *shape)
-        )
+        frames.append(resize(warp(picture, move, output_shape=2 * np.array(shape), order=3, mode="edge"), *shape))
     return np.stack(frames)
 
 
@@ -192,10 +195,10 @@ def film(name: str, panels: dict[str, np.ndarray], source: Source, width: int) -
 
 
 # Each sitter: a square picture, its source, and the face's middle and height.
-sitters = [(datasets.photo("astronaut")[:290, 80:370], editions[0]["portraits"][1], (0.5, 0.41), 0.37)]
+sitters = [(sources.photo("astronaut")[:290, 80:370], editions[0]["portraits"][1], (0.5, 0.41), 0.37)]
 if len(editions) > 1:
-    path = datasets.download("portraits") / "030-smiling.jpg"
-    sitters.append((stills.read(path), editions[1]["portraits"][1], (0.5, 0.53), 0.38))
+    path = downloads.download("portraits") / "030-smiling.jpg"
+    sitters.append((read_grey(path), editions[1]["portraits"][1], (0.5, 0.53), 0.38))
 
 for picture, source, *_ in sitters:
     truth = swaying(picture, (0.5, 0.5), 0.9, (160, 160))
@@ -224,7 +227,7 @@ for picture, source, middle, height in sitters:
     film("fig1", {"bits": bits, **faces, "the scene": scene}, modelled(source), 256)
 
 # %%
-scene = stills.resize(datasets.photo("camera")[40:296], *prototype.shape)
+scene = resize(sources.photo("camera")[40:296], *prototype.shape)
 panels = {
     "an ordinary picture": scene,
     "ideal bits": gradient.sense(scene),
@@ -235,7 +238,7 @@ gallery.figure("gradient/fig2", plots.compare(panels, title=modelled(Source("a b
 # %%
 for sets in editions:
     pictures, source = sets["faces"]
-    small = np.stack([stills.resize(picture, 64, 64) for picture in pictures[:: max(len(pictures) // 8, 1)]])
+    small = np.stack([resize(picture, 64, 64) for picture in pictures[:: max(len(pictures) // 8, 1)]])
     bits = prototype.capture(np.pad(small, [(0, 0), (0, 0), (32, 32)], "edge"))[..., 32:96]
     columns = {f"({letter})": recovered(*pair, "faces") for letter, *pair in zip("abcdefgh", small, bits, strict=False)}
     gallery.figure("gradient/fig8", grid(columns, modelled(source).title.replace(": ", "\n")), source)

@@ -19,13 +19,17 @@ from functools import partial
 
 import matplotlib.pyplot as plt
 import numpy as np
-from relume import flow, gradient, picture_sets, plots, widgets
-from relume.gallery import Gallery, markdown
+from relume import gradient
+from relume.course import plots, widgets
+from relume.course.gallery import Gallery, markdown
+from relume.evaluation import picture_sets
+from relume.evaluation.metrics import psnr, ssim
+from relume.evaluation.sources import Source
 from relume.gradient import steadying
 from relume.gradient.fast_net import GradientNet
 from relume.gradient.priors import THRESHOLDS
 from relume.gradient.sensor import contrast
-from relume.metrics import psnr, ssim
+from relume.media import flow
 
 gallery = Gallery(out)
 photos, photos_source = picture_sets.bundled("general")
@@ -84,8 +88,8 @@ def sweep(pictures: list[np.ndarray], prior: str, method: str) -> np.ndarray:
     return np.array([[score(picture, each, prior, method) for each in thresholds] for picture in pictures])
 
 
-def source_of(sets: dict[str, picture_sets.PictureSet]) -> picture_sets.Source:
-    return photos_source if "general" in sets else picture_sets.Source("the downloaded test sets", restricted=True)
+def source_of(sets: dict[str, picture_sets.PictureSet]) -> Source:
+    return photos_source if "general" in sets else Source("the downloaded test sets", restricted=True)
 
 
 sweeps = {}

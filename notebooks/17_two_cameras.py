@@ -23,14 +23,17 @@ from collections import defaultdict
 
 import numpy as np
 import relume
-from relume import datasets, gradient, plots, stills, testsets, widgets
+from relume import gradient
+from relume.course import plots, widgets
+from relume.course.gallery import Gallery
+from relume.evaluation import event_sets, sources
+from relume.evaluation.metrics import psnr, ssim
 from relume.events.counts import counts_at
-from relume.events.simulator import Sensor, simulate
-from relume.gallery import Gallery
-from relume.metrics import psnr, ssim
+from relume.events.simulation.sensor import Sensor, simulate
+from relume.media.pictures import resize
 
 gallery = Gallery(out)
-scene = 0.1 + 0.7 * testsets.scene(1).render(np.linspace(0, 1, 17)).clip(0, 1)
+scene = 0.1 + 0.7 * event_sets.scene(1).render(np.linspace(0, 1, 17)).clip(0, 1)
 
 
 def both(brightness: float = 0.4, haze: float = 0.0) -> dict[str, np.ndarray]:
@@ -75,10 +78,10 @@ gallery.table("both/blind_spots", rows, caption="The share of a noiseless camera
 # integral. The gradient camera can do no better than mid-grey, because a picture and its negative fit equally well.
 
 # %%
-face = datasets.photo("astronaut")[68:172]
-sliding = np.stack([stills.resize(face[:, left : left + 104], 96, 96) for left in range(172, 185)])
+face = sources.photo("astronaut")[68:172]
+sliding = np.stack([resize(face[:, left : left + 104], 96, 96) for left in range(172, 185)])
 scenes = {
-    "general": [(case.exposure, case.truth[0]) for case in testsets.moving_photos(2 if quick else 16, threshold=0.2)],
+    "general": [(case.exposure, case.truth[0]) for case in event_sets.moving_photos(2 if quick else 16, threshold=0.2)],
     "faces": [(simulate(sliding), sliding[0])],
 }
 

@@ -3,7 +3,9 @@ import sys
 import numpy as np
 import pytest
 from hypothesis import settings
-from relume import cli, datasets, testsets
+from relume.cli import main as cli
+from relume.evaluation import event_sets
+from relume.media import downloads
 
 settings.register_profile("quick", max_examples=25, deadline=None, derandomize=True, database=None)
 settings.load_profile("quick")
@@ -11,12 +13,12 @@ settings.load_profile("quick")
 
 @pytest.fixture(scope="session")
 def case():
-    return testsets.moving_photos(1, threshold=0.2)[0]
+    return event_sets.moving_photos(1, threshold=0.2)[0]
 
 
 @pytest.fixture(scope="session")
 def recording():
-    return testsets.simulated_recording(6)
+    return event_sets.simulated_recording(6)
 
 
 @pytest.fixture(scope="session")
@@ -34,7 +36,7 @@ def npz(tmp_path, arrays):
 
 @pytest.fixture
 def download():
-    return lambda name: datasets.download(name) or pytest.skip(f"{name} is not downloaded")
+    return lambda name: downloads.download(name) or pytest.skip(f"{name} is not downloaded")
 
 
 @pytest.fixture

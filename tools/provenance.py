@@ -21,13 +21,13 @@ def versions() -> dict[str, str]:
 
 def seeds() -> dict[str, list[str]]:
     """Every seed is written in the source, so these are the lines that set one."""
-    files = [*sorted(ROOT.glob("notebooks/*.py")), *sorted(ROOT.glob("lib/relume/*sets.py"))]
+    files = [*sorted(ROOT.glob("notebooks/*.py")), *sorted(ROOT.glob("lib/relume/evaluation/*sets.py"))]
     setting = re.compile(r"^(?! *#) *(.*(?:seed|default_rng\(|scene\(\d).*)$", re.M)
     return {path.name: lines for path in files if (lines := setting.findall(path.read_text("utf-8")))}
 
 
 if __name__ == "__main__":
-    weights = sorted(ROOT.glob("lib/relume/weights/*.safetensors"))
+    weights = sorted(ROOT.glob("lib/relume/networks/weights/*.safetensors"))
     record = {
         "versions": versions(),
         "device": torch.cuda.get_device_name()

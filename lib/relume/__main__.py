@@ -1,3 +1,4 @@
-from relume.cli import main
+from relume.cli.main import main
 
-main()
+if __name__ == "__main__":
+    main()

@@ -14,7 +14,7 @@ from torch import Tensor, nn
 from torch.utils.data import DataLoader, IterableDataset
 from tqdm.auto import tqdm
 
-from relume.files import replacing
+from relume.media.files import replacing
 
 Batch = dict[str, Tensor]
 Sampler = Callable[..., dict[str, np.ndarray]]  # takes a random generator
@@ -62,6 +62,15 @@ def train(
 
     The run carries on from `checkpoint` if that file exists and is `about` the same data. Each example depends only on
     the seed and its place in the run, so under a step budget a killed run ends with the same weights as any other.
+
+    >>> def sample(rng):
+    ...     x = rng.standard_normal(1, np.float32)
+    ...     return {"x": x, "y": 3 * x}
+    >>> def loss(network, batch):
+    ...     return (network(batch["x"]) - batch["y"]).square().mean()
+    >>> network = nn.Linear(1, 1)
+    >>> len(train(network, sample, loss, Plan(steps=300, rate=0.2))), round(network.weight.item())
+    (300, 3)
     """
     accelerator = Accelerator(mixed_precision=plan.precision)
     network.to(accelerator.device).train()
@@ -69,9 +78,9 @@ def train(
     losses: list[float] = []
     seconds = 0.0
     if checkpoint and checkpoint.exists():
-        state = torch.load(checkpoint, map_location="cpu", weights_only=True)
+        state = read_checkpoint(checkpoint)
         if state.get("about", about) != about:
-            raise FileExistsError(f"{checkpoint} is from a run on {state['about']}; choose another --out")
+            raise FileExistsError(f"{checkpoint} is from a run on {state['about']}; choose another folder")
         network.load_state_dict(state["network"])
         for optimiser, saved in zip(optimisers, state["optimisers"], strict=True):
             optimiser.load_state_dict(saved)
@@ -79,7 +88,11 @@ def train(
 
     def save() -> None:
         if checkpoint and accelerator.is_main_process:
-            states = {"network": network.state_dict(), "optimisers": [each.state_dict() for each in optimisers]}
+            states: dict[str, Any] = {
+                "network": network.state_dict(),
+                "optimisers": [each.state_dict() for each in optimisers],
+            }
+            states["config"] = getattr(network, "config", {})
             with replacing(checkpoint) as partial:
                 torch.save({**states, "losses": torch.tensor(losses), "seconds": seconds, "about": about}, partial)
 
@@ -115,6 +128,10 @@ def train(
     save()
     accelerator.unwrap_model(model, keep_fp32_wrapper=False).eval()
     return losses
+
+
+def read_checkpoint(path: Path) -> dict[str, Any]:
+    return torch.load(path, map_location="cpu", weights_only=True)
 
 
 def _schedule(step: int, done: float) -> float:

@@ -10,11 +10,9 @@ import av
 import imageio.v3 as iio
 import numpy as np
 
-from relume import stills
-from relume.files import replacing
-from relume.readers.conventions import check_limits
-from relume.readers.pictures import numbered
-from relume.recording import to_bytes
+from relume.media.files import replacing
+from relume.media.numbering import numbered
+from relume.media.pictures import FRAME_SUFFIXES, check_size, read_grey, to_bytes
 
 _H264 = "libx264", {"crf": "14", "preset": "superfast"}
 CODECS = {".mp4": _H264, ".mkv": _H264, ".mov": _H264, ".avi": _H264, ".webm": ("libvpx-vp9", {"crf": "20", "b": "0"})}
@@ -22,7 +20,14 @@ _LITTER = ".DS_Store", "Thumbs.db"
 
 
 def write(path: str | Path, frames: Iterable[tuple[int, np.ndarray]], rate: float = 30) -> None:
-    """Save what `relume.stream` yields, as a video that plays `rate` frames a second or as a folder of PNGs."""
+    """Save what `relume.stream` yields, as a video that plays `rate` frames a second or as a folder of PNGs.
+
+    Each of `frames` is a time in µs and a picture in 0..1, H×W or H×W×3.
+
+    >>> write("fade.mp4", ((1000 * n, np.full((32, 48), n / 9)) for n in range(10)), rate=25)
+    >>> frame_rate(Path("fade.mp4")), len(list(read(Path("fade.mp4"))))
+    (25.0, 10)
+    """
     path = Path(path)
     if not 0.01 <= rate <= 10**6:
         raise ValueError(f"the playback rate must be from 0.01 to 1,000,000 frames a second, not {rate}")
@@ -49,7 +54,7 @@ def check_folder(path: Path, is_ours: Callable[[str], object]) -> None:
 
 def read(path: Path) -> Iterator[np.ndarray]:
     """The grey frames of a video file or a folder, in 0..1."""
-    return map(stills.read, numbered(path, stills.FRAME_SUFFIXES).values()) if path.is_dir() else _decode(path)
+    return map(read_grey, numbered(path, FRAME_SUFFIXES).values()) if path.is_dir() else _decode(path)
 
 
 def frame_rate(path: Path) -> float | None:
@@ -70,7 +75,7 @@ def _open(path: Path) -> av.container.InputContainer:
 def _picture_stream(file: av.container.InputContainer) -> av.VideoStream:
     if not file.streams.video:
         raise ValueError(f"{file.name} holds no video")
-    check_limits(shape=(file.streams.video[0].height, file.streams.video[0].width))
+    check_size((file.streams.video[0].height, file.streams.video[0].width))
     return file.streams.video[0]
 
 

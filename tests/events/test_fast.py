@@ -4,11 +4,13 @@ import numpy as np
 import pytest
 import relume
 import torch
-from relume import networks, testsets
+from relume.evaluation import event_sets
+from relume.evaluation.metrics import psnr
 from relume.events import motion
 from relume.events.counts import counts_at
 from relume.events.fast_net import KNOTS, FastNet
-from relume.metrics import psnr
+from relume.events.simulation.sensor import Sensor, simulate
+from relume.networks import storage
 
 
 def test_lucas_kanade_finds_a_known_velocity():
@@ -30,7 +32,7 @@ def test_following_a_known_motion_lines_the_views_up():
 
 
 def test_instants_drawn_together_equal_those_drawn_alone(case):
-    network, at = networks.load(FastNet, networks.shipped("fast"), "cpu"), np.array([0.1, 0.45, 0.9])
+    network, at = storage.load(FastNet, storage.shipped("fast"), "cpu"), np.array([0.1, 0.45, 0.9])
     knots, counts = (torch.from_numpy(counts_at(case.exposure, instants))[None] for instants in (KNOTS, at))
     stage = network.stage(network.survey(torch.from_numpy(case.exposure.frame)[None, None], knots), knots)
     together, _ = network.draw(stage, torch.tensor(at, dtype=torch.float32)[None], counts)
@@ -57,9 +59,18 @@ def test_a_still_frame_without_events_is_denoised(case):
     assert psnr(relume.recover(still), truth) > psnr(noisy, truth) + 0.3
 
 
-def test_the_time_between_frames_beats_blending():
-    full = testsets.simulated_recording(3, pace=0.5, shutter=0.02)
-    kept = replace(full, frames=full.frames[::2], exposures=full.exposures[::2])
-    _, (time, between), _ = relume.stream(kept, fps=25, start=0.0004)
-    assert time == full.exposures[1].mean()
-    assert psnr(between, full.frames[1]) > psnr(np.mean(kept.frames, 0), full.frames[1]) + 6
+def test_between_frames_the_events_show_a_motion_that_the_frames_cannot():
+    # The scene goes out and comes back, so both frames are alike, and only the events know where it has been.
+    there_and_back = event_sets.scene(1).render(0.5 * np.sin(np.linspace(0, np.pi, 33))).clip(0, 1)
+    events = simulate(there_and_back, Sensor(0.2, noise_events=0.1), duration=40_000).events
+    recording = relume.Recording(there_and_back[[0, -1]], np.array([[-100, 0], [40_000, 40_100]]), events)
+    ((time, between),) = relume.stream(recording, fps=25, start=0.0201)
+    assert time == 20_000
+    assert psnr(between, there_and_back[16]) > psnr(there_and_back[0], there_and_back[16]) + 6
+
+
+def test_between_frames_a_steady_motion_is_followed_without_any_event():
+    full = event_sets.simulated_recording(3, pace=0.5, shutter=0.02)
+    kept = replace(full, frames=full.frames[::2], exposures=full.exposures[::2], source=full.source[:0])
+    _, (_, between), _ = relume.stream(kept, fps=25, start=0.0004)
+    assert psnr(between, full.frames[1]) > psnr(np.mean(kept.frames, 0), full.frames[1]) + 4

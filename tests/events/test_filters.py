@@ -40,9 +40,7 @@ def test_the_surface_gradient_is_as_long_as_the_papers():
 
 @pytest.mark.parametrize("kind", [cf, mr])
 def test_looking_does_not_change_what_comes_later(recording, kind):
-    often, once = (
-        list(filters.follow(kind.Filter, recording, times)) for times in ([35_000, 61_000, 90_000], [90_000])
-    )
+    often, once = (list(filters.run(kind.Filter, recording, times)) for times in ([35_000, 61_000, 90_000], [90_000]))
     np.testing.assert_allclose(often[-1], once[0], atol=1e-6)
 
 

@@ -3,11 +3,12 @@ import pytest
 from helpers import random_exposure
 from hypothesis import given
 from hypothesis import strategies as st
-from relume import Events, Exposure, testsets
+from relume import Events, Exposure
+from relume.evaluation import event_sets
 from relume.events import edi
 from relume.events.counts import folded_counts
 from relume.events.physics import double_integral
-from relume.events.simulator import Sensor, simulate
+from relume.events.simulation.sensor import Sensor, simulate
 
 
 @given(st.integers(0, 999), st.floats(0.05, 0.6), st.integers(0, 1000))
@@ -23,7 +24,7 @@ def test_the_double_integral_is_brute_force_integration(seed, threshold, instant
 @pytest.mark.parametrize("threshold", [0.05, 0.2])
 @pytest.mark.parametrize("at", [0, 0.5, 1])
 def test_without_noise_edi_returns_the_truth_to_within_quantisation(threshold, at):
-    frames = 0.2 + 0.6 * testsets.scene(0).render(np.linspace(0, 1, 129))
+    frames = 0.2 + 0.6 * event_sets.scene(0).render(np.linspace(0, 1, 129))
     exposure = simulate(frames, Sensor.ideal(threshold))
     truth = frames[round(at * 128)]
     error = np.abs(np.log(edi.deblur(exposure, threshold, at) / truth))
@@ -35,7 +36,7 @@ def test_without_noise_edi_returns_the_truth_to_within_quantisation(threshold, a
 
 @pytest.mark.parametrize("true", [0.15, 0.25, 0.4])
 def test_the_automatic_threshold_follows_the_true_one(true):
-    chosen = [edi.choose_threshold(case.exposure) for case in testsets.moving_photos(8, true)]
+    chosen = [edi.choose_threshold(case.exposure) for case in event_sets.moving_photos(8, true)]
     assert np.median(chosen) == pytest.approx(true, rel=0.35)
 
 

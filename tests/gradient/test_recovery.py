@@ -6,13 +6,16 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
-from relume import datasets, gradient, networks, picture_sets
+from relume import gradient
+from relume.evaluation import picture_sets, sources
+from relume.evaluation.metrics import psnr, ssim
 from relume.gradient.autoencoder import Autoencoder
 from relume.gradient.bits import as_bits
 from relume.gradient.priors import THRESHOLDS
 from relume.gradient.recovery import METHODS
-from relume.layers import Conv
-from relume.metrics import psnr, ssim
+from relume.gradient.sensor import contrast
+from relume.networks import storage
+from relume.networks.layers import Conv
 
 PHOTOS = picture_sets.bundled("general")[0]
 BITS = gradient.sense(PHOTOS[0], 0.07)
@@ -25,7 +28,7 @@ def scores(pictures, threshold, prior="general", method="fast"):
 
 @pytest.mark.parametrize("prior", THRESHOLDS)
 def test_each_shipped_autoencoder_is_the_papers_size(prior):
-    network = networks.load(Autoencoder, networks.shipped(f"autoencoder-{prior}"))
+    network = storage.load(Autoencoder, storage.shipped(f"autoencoder-{prior}"))
     layers = [(len(each.weight), each.size) for each in network.modules() if isinstance(each, Conv)]
     assert layers == [(100, 3)] * 20 + [(1, 3)]
 
@@ -43,17 +46,22 @@ def test_fast_recovers_a_face_at_any_threshold(threshold):
     assert scores([face], threshold, "faces")[1] > ssim(np.full_like(face, face.mean()), face) + 0.3
 
 
-def test_fast_beats_the_autoencoder_on_the_bundled_photos():
-    assert (scores(PHOTOS, 0.07) > scores(PHOTOS, 0.07, method="autoencoder")).all()
+@pytest.mark.parametrize("method", METHODS)
+def test_edges_come_back_where_they_were(method):
+    # PSNR and SSIM cannot show this on general photos, where flat grey scores as well as either method.
+    greys = [gradient.recover(gradient.sense(photo, 0.07), method=method) for photo in PHOTOS]
+    edges = [[contrast(each).ravel() for each in pair] for pair in zip(greys, PHOTOS, strict=True)]
+    assert np.mean([np.corrcoef(pair)[0, 1] for pair in edges]) > 0.4
 
 
 @pytest.mark.parametrize("prior", list(THRESHOLDS)[1:])
-def test_fast_beats_the_autoencoder_on_each_downloaded_set(prior, download):
+def test_fast_beats_the_autoencoder_which_beats_flat_grey(prior, download):
     download(prior)
     pictures, _ = picture_sets.downloaded()[prior]
-    assert (
-        scores(pictures, THRESHOLDS[prior], prior) > scores(pictures, THRESHOLDS[prior], prior, "autoencoder")
-    ).all()
+    fast, autoencoder = (scores(pictures, THRESHOLDS[prior], prior, method) for method in METHODS)
+    flat = np.mean([[score(np.full_like(each, 0.5), each) for score in (psnr, ssim)] for each in pictures], 0)
+    assert (fast > autoencoder).all()
+    assert (autoencoder > flat + [0.5, 0.03]).all()
 
 
 def test_video_flickers_less_than_its_frames_alone():
@@ -90,9 +98,9 @@ def test_bits_survive_jpeg(quality, wrong):
         assert (as_bits(np.asarray(Image.open(file))) != bits).mean() <= wrong
 
 
-@pytest.mark.parametrize("name", [*datasets.PHOTOS, "hubble_deep_field", "moon", "page", "text", "retina"])
+@pytest.mark.parametrize("name", [*sources.BUNDLED_PHOTOS, "hubble_deep_field", "moon", "page", "text", "retina"])
 def test_a_photo_is_not_taken_for_bits(name):
-    photo = datasets.photo(name)
+    photo = sources.photo(name)
     for form in (photo, photo / 5, 1 - photo / 5, (255 * photo).astype(np.uint8)):
         with pytest.raises(ValueError, match="ordinary picture"):
             gradient.recover(form)
@@ -103,7 +111,7 @@ def test_a_photo_is_not_taken_for_bits(name):
     [
         (BITS, {"prior": "cats"}, "unknown prior"),
         (BITS, {"method": "gan"}, "unknown method"),
-        (BITS, {"weights": networks.shipped("fast")}, "does not hold weights"),
+        (BITS, {"weights": storage.shipped("fast")}, "does not hold weights"),
         (BITS[0], {}, "H×W"),
         (np.full((4, 5), np.nan), {}, "not finite"),
         (np.broadcast_to(False, (3000, 3000)), {"method": "autoencoder"}, "limit"),

@@ -6,11 +6,16 @@ import numpy as np
 import pytest
 import relume
 import torch
-from relume import networks, recipes, testsets
-from relume.events.sample import Sample
-from relume.events.simulator import Sensor
-from relume.metrics import psnr
+from relume.evaluation import event_sets
+from relume.evaluation.metrics import psnr
+from relume.events.esl import ESLNet
+from relume.events.simulation.sample import Sample
+from relume.events.simulation.sensor import Sensor
+from relume.gradient.autoencoder import Autoencoder
+from relume.networks import storage
+from relume.recipes import catalogue
 from relume.recipes.adaptation import adapt
+from relume.recipes.running import run
 
 
 @pytest.fixture
@@ -23,41 +28,54 @@ def photos(tmp_path):
     return folder
 
 
-@pytest.mark.parametrize("name", recipes.RECIPES)
+@pytest.mark.parametrize("name", catalogue.RECIPES)
 def test_each_recipe_makes_a_network_like_the_shipped_one(name, photos, tmp_path):
-    kind = type(recipes.RECIPES[name].build())
-    trained = networks.load(kind, recipes.run(name, photos, tmp_path, steps=2, batch=1))
-    shipped = networks.shipped("autoencoder-general" if name == "pretrained" else name)
-    assert trained.config == networks.load(kind, shipped).config
+    kind = type(catalogue.RECIPES[name].build())
+    trained = storage.load(kind, run(name, photos, tmp_path, steps=2, batch=1))
+    shipped = storage.shipped("autoencoder-general" if name == "pretrained" else name)
+    assert trained.config == storage.load(kind, shipped).config
 
 
 def test_the_papers_recipe_runs_its_epochs_at_its_size(case, tmp_path, monkeypatch):
-    monkeypatch.setattr(recipes, "PAPER_EPOCHS", 2)
+    monkeypatch.setattr(catalogue, "PAPER_EPOCHS", 2)
     Sample(case.exposure, case.truth[0], case.scene.render(0, 4)[0]).save(tmp_path / "data/train/a/000000.npz")
-    weights = recipes.run("esl-x4", tmp_path / "data", tmp_path, as_published=True, batch=1)
-    assert networks.load(recipes.ESLNet, weights).config == recipes.ESLNet(4).config
+    weights = run("esl-x4", tmp_path / "data", tmp_path, as_published=True, batch=1)
+    assert storage.load(ESLNet, weights).config == ESLNet(4).config
     assert relume.recover(case.exposure, method="esl", scale=4, weights=weights).shape == (384, 512)
 
 
 def test_training_imports_no_reader_downloader_or_video_library():
-    unwanted = "{'av', 'cv2', 'pooch', 'imageio', 'h5py', 'aedat', 'matplotlib', 'relume.readers'}"
-    program = f"import sys, relume.recipes; print({unwanted} & set(sys.modules))"
+    unwanted = "{'av', 'cv2', 'pooch', 'imageio', 'h5py', 'aedat', 'matplotlib', 'relume.events.reading'}"
+    program = f"import sys, relume.recipes.running; print({unwanted} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", program], text=True).strip() == "set()"
 
 
 def test_adapting_helps_a_sensor_outside_the_training_range(tmp_path):
-    recording = testsets.simulated_recording(6, shutter=0.8, sensor=Sensor(0.06, 0.01, noise_events=0.1), seed=1)
-    weights, truth = adapt(recording, tmp_path), testsets.scene(1, exposures=7).render(3 / 7)[0]
+    recording = event_sets.simulated_recording(6, shutter=0.8, sensor=Sensor(0.06, 0.01, noise_events=0.1), seed=1)
+    weights, truth = adapt(recording, tmp_path), event_sets.scene(1, exposures=7).render(3 / 7)[0]
     before, after = (psnr(relume.recover(recording[2], weights=each), truth) for each in (None, weights))
     assert after > before + 0.5
-    with pytest.raises(FileExistsError, match="another --out"):
-        adapt(testsets.simulated_recording(5), tmp_path)
+    with pytest.raises(FileExistsError, match="another folder"):
+        adapt(event_sets.simulated_recording(5), tmp_path)
 
 
 def test_the_gradient_papers_recipe_takes_one_small_adam_step(photos, tmp_path):
-    weights = recipes.run("autoencoder", photos, tmp_path, as_published=True, threshold=0.1, steps=1, batch=1)
+    weights = run("autoencoder", photos, tmp_path, as_published=True, threshold=0.1, steps=1, batch=1)
     trained = torch.load(weights.with_suffix(".pt"), weights_only=True)["network"]
     torch.manual_seed(0)
-    start = recipes.Autoencoder().state_dict()
+    start = Autoencoder().state_dict()
     assert max((trained[key] - start[key]).abs().max() for key in start) == pytest.approx(1e-5, rel=0.02)
     assert relume.gradient.recover(np.eye(9, dtype=bool), method="autoencoder", weights=weights).shape == (9, 9)
+
+
+@pytest.mark.parametrize(
+    ("name", "options", "cause"),
+    [
+        ("rcan", {"threshold": 0.1}, "not trained for one threshold"),
+        ("fast", {"as_published": True}, "no published recipe"),
+        ("esl-x1", {"as_published": True}, "needs a simulated dataset"),
+    ],
+)
+def test_a_recipe_refuses_what_it_does_not_take(name, options, cause, photos, tmp_path):
+    with pytest.raises(ValueError, match=cause):
+        run(name, photos, tmp_path, steps=1, **options)

@@ -3,7 +3,10 @@
 import numba
 import numpy as np
 
-from relume.recording import Events
+from relume.events import filters, rcan
+from relume.events.method import Method
+from relume.events.recording import Events
+from relume.networks.methods import Settings
 
 
 class Filter:
@@ -31,6 +34,10 @@ class Filter:
 
     def picture(self) -> np.ndarray:
         return np.expm1(self.level.clip(0, np.log(2))).astype(np.float32)
+
+
+def prepare(settings: Settings) -> Method:
+    return rcan.behind(filters.as_method(Filter), settings)
 
 
 @numba.njit(cache=True)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from relume.recording import Exposure
+from relume.events.recording import Exposure
 
 
 def running_counts(exposure: Exposure, at: np.ndarray) -> Iterator[np.ndarray]:
@@ -12,11 +12,11 @@ def running_counts(exposure: Exposure, at: np.ndarray) -> Iterator[np.ndarray]:
     events, (height, width) = exposure.events, exposure.frame.shape
     counts = np.zeros((2, height, width), np.float32)
     times = exposure.begin + np.floor(at * (exposure.end - exposure.begin) + 1e-6).astype(np.int64)
-    start = 0
-    for stop in np.searchsorted(events.t, times, "right"):
-        x, y, p = events.x[start:stop], events.y[start:stop], events.p[start:stop]
+    first = 0
+    for last in np.searchsorted(events.t, times, "right"):
+        x, y, p = events.x[first:last], events.y[first:last], events.p[first:last]
         np.add.at(counts.reshape(-1), (p.astype(np.intp) * height + y) * width + x, np.float32(1))
-        start = stop
+        first = last
         yield counts
 
 

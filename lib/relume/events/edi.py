@@ -1,13 +1,18 @@
 """`edi`, the event-based double integral (Pan et al. 2019): I(t_r) = Y / E(t_r), with a searched-for threshold."""
 
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
 import numpy as np
 from scipy.ndimage import gaussian_filter
 from scipy.optimize import minimize_scalar
 
+from relume.events.method import Method
 from relume.events.physics import double_integral, double_integrals
-from relume.recording import Exposure
+from relume.events.recording import Exposure
+
+if TYPE_CHECKING:
+    from relume.networks.methods import Settings
 
 THRESHOLDS = (0.1, 0.5)
 _ENDS = np.array([0.0, 1.0])
@@ -17,6 +22,12 @@ _SMOOTHING = 0.7  # pixels
 def deblur(exposure: Exposure, threshold: float, at: float) -> np.ndarray:
     """The sharp picture at one instant, for a known threshold."""
     return _divide(exposure.frame, double_integral(exposure, threshold, at))
+
+
+def prepare(settings: "Settings") -> Method:
+    from relume.events import rcan  # `relume info` uses this module, and need not wait for PyTorch
+
+    return rcan.behind(Method(recover), settings)
 
 
 def recover(exposure: Exposure, at: np.ndarray) -> Iterator[np.ndarray]:

@@ -9,12 +9,12 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from relume import networks
 from relume.events.counts import folded_counts
+from relume.events.method import Method
+from relume.events.recording import Exposure
 from relume.events.sparse import Linear
-from relume.layers import Conv
-from relume.networks import Device, Weights
-from relume.recording import Exposure
+from relume.networks.layers import Conv
+from relume.networks.methods import Settings
 
 BINS = 20
 _Conv = partial(Conv, bias=False)
@@ -28,9 +28,12 @@ def unrolled(
     With S1 = D, S2 = Dᵀ/L, the drive z = Dᵀ(E·Y)/L and θ = λ/L, this is equation 9 for a code that is not negative.
     """
     weight, push = e * e, drive - threshold
-    yield (code := push.relu())
+    code = push.relu()
+    yield code
     for _ in range(phases):
-        yield (code := (code + push).sub_(analyse(weight * synthesise(code))).relu_())
+        explained = analyse(weight * synthesise(code))
+        code = torch.relu_((code + push).sub_(explained))  # in place, because the code is the largest array
+        yield code
 
 
 class ESLNet(nn.Module):
@@ -87,11 +90,15 @@ class ESLNet(nn.Module):
         return config, {f"{ours}.weight": kernels[theirs] for theirs, ours in names.items()}
 
 
+def prepare(settings: Settings) -> Method:
+    network = settings.network(ESLNet, f"esl-x{settings.scale}")
+    if network.scale != settings.scale:
+        raise ValueError(f"the weights in {settings.weights} are for scale={network.scale}, not {settings.scale}")
+    return Method(partial(recover, network))
+
+
 @torch.inference_mode()
-def recover(exposure: Exposure, at: np.ndarray, scale: int, weights: Weights, device: Device) -> Iterator[np.ndarray]:
-    network = networks.load(ESLNet, weights or networks.shipped(f"esl-x{scale}"), device)
-    if network.scale != scale:
-        raise ValueError(f"the weights in {weights} are for scale={network.scale}, not scale={scale}")
+def recover(network: ESLNet, exposure: Exposure, at: np.ndarray) -> Iterator[np.ndarray]:
     frame = network.lift.weight.new_tensor(exposure.frame)[None, None]
     for instant in at:
         counts = torch.from_numpy(folded_counts(exposure, instant, BINS)).to(frame.device)

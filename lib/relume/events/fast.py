@@ -5,29 +5,30 @@ from collections.abc import Iterator
 import numpy as np
 import torch
 
-from relume import networks
 from relume.events.counts import counts_at, running_counts
 from relume.events.fast_net import KNOTS, MULTIPLE, FastNet
-from relume.layers import pad_to_multiple
-from relume.networks import Device, Weights
-from relume.recording import Exposure
+from relume.events.method import Method
+from relume.events.recording import Exposure
+from relume.networks import storage
+from relume.networks.layers import pad_to_multiple
+from relume.networks.methods import Settings
 
 _GPU_PIXELS = 2**22  # drawn at once; a CPU is quickest with one instant, which stays in its cache
 
 
-def recover(exposure: Exposure, at: np.ndarray, scale: int, weights: Weights, device: Device) -> Iterator[np.ndarray]:
-    network = networks.load(FastNet, weights or networks.shipped("fast"), device)
+def prepare(settings: Settings) -> Method:
+    network = settings.network(FastNet, "fast")
     if network.between:
-        raise ValueError(f"{weights} fills the time between frames, and cannot deblur one")
-    return run(network, exposure.frame[None], exposure, at, scale)
+        raise ValueError(f"{settings.weights} fills the time between frames, and cannot deblur one")
+    return Method(lambda exposure, at: run(network, exposure.frame[None], exposure, at, settings.scale))
 
 
-def between(gap: Exposure, last: np.ndarray, at: np.ndarray, scale: int, device: Device) -> Iterator[np.ndarray]:
+def between(gap: Exposure, last: np.ndarray, at: np.ndarray, settings: Settings) -> Iterator[np.ndarray]:
     """Pictures from a time when the shutter was closed: `gap.frame` is sharp at its start, and `last` at its end."""
-    from relume.flow import moved_frames  # OpenCV is slow to import, and only gaps need it
+    from relume.media.flow import moved_frames  # OpenCV is slow to import, and only gaps need it
 
-    network = networks.load(FastNet, networks.shipped("between"), device)
-    return run(network, np.stack([gap.frame, last]), gap, at, scale, moved_frames(gap.frame, last, at))
+    network = storage.load(FastNet, storage.shipped("between"), settings.device)
+    return run(network, np.stack([gap.frame, last]), gap, at, settings.scale, moved_frames(gap.frame, last, at))
 
 
 @torch.inference_mode()

@@ -13,7 +13,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from relume.events import motion
-from relume.layers import Conv, Level, Overview, Residual, add_enlarged
+from relume.networks.layers import Conv, Level, Overview, Residual, add_enlarged
 
 KNOTS = np.linspace(0, 1, 11)  # the instants at which the first stage sees the event counts
 MULTIPLE = 4  # both sides of a frame must divide by this
@@ -22,6 +22,15 @@ _DIRECTIONS = (0, 1), (1, 0), (1, 1), (1, -1)
 _WIDTH = 32
 _FLOOR = 0.01  # lets a black pixel grow brighter
 _USUAL_THRESHOLD = 0.25
+_MOST_CHANGE = 20  # in log intensity, so that a hot pixel cannot overflow
+_BRIGHTEST = 4  # times white
+
+# Layers learn best on values near 1. These scale what they read up to that, and what they write back down.
+_VIEW_GAIN, _FRAME_GAIN, _COUNT_GAIN = 8, 6, 2
+_NOISE_UNIT, _THRESHOLD_UNIT, _MOTION_UNIT = 0.05, 0.5, 8
+_WEIGHT_UNIT, _RESIDUAL_UNIT, _SMOOTHING_UNIT, _DETAIL_UNIT = 0.3, 0.1, 0.1, 0.1
+_STARTING_WEIGHT = 0.05  # of each view, before any training
+_NEARNESS_REACH = 0.25  # of an exposure
 
 
 class Findings(NamedTuple):
@@ -77,23 +86,27 @@ class FastNet(nn.Module):
     def survey(self, frames: Tensor, counts: Tensor) -> Findings:
         """The first stage. `frames` is B×1×H×W (B×2×H×W if `between`) and `counts` is B×KNOTS×2×H×W."""
         net = counts[:, :, 1] - counts[:, :, 0]
-        first, last = frames[:, :1], frames[:, -1:]
-        planes = [
-            net.diff(dim=1).clamp_(-3, 3).mul_(2),
-            counts[:, -1].log1p(),
-            _centred(first),
-            (last + 0.03).log() + 1,
-        ]
-        fine = self.read(torch.cat(planes, 1))
-        with torch.autocast(frames.device.type, enabled=False):
-            gains = motion.halve(net).mul_(_USUAL_THRESHOLD).clamp_(-20, 20).exp_()
-            rough = self._integrate(self._anchors(motion.halve(frames) + 0.02, gains), gains, frames.new_tensor(KNOTS))
-            hints = motion.motion_hints(rough.log_())
-        coarse = self.coarse(self.down(fine).add_(self.hint(hints)))
+        between_knots = _COUNT_GAIN * net.diff(dim=1).clamp_(-3, 3)
+        activity = counts[:, -1].log1p()
+        brightness, log_brightness = _centred(frames[:, :1]), (frames[:, -1:] + 0.03).log() + 1
+        fine = self.read(torch.cat([between_knots, activity, brightness, log_brightness], 1))
+        coarse = self.coarse(self.down(fine).add_(self.hint(self._motion_hints(frames, net))))
         fine = self.fine(add_enlarged(fine, self.up(coarse)))
+
         noise, thresholds = functional.pixel_shuffle(_planar(self.sensor(fine)), 2).split([1, 2], 1)
-        thresholds = _USUAL_THRESHOLD * (1 + 0.5 * thresholds)
-        return Findings(frames + 0.05 * noise, thresholds, 8 * _planar(self.motion(coarse)), self.context(fine))
+        return Findings(
+            frames=frames + _NOISE_UNIT * noise,
+            thresholds=_USUAL_THRESHOLD * (1 + _THRESHOLD_UNIT * thresholds),
+            motion=_MOTION_UNIT * _planar(self.motion(coarse)),
+            context=self.context(fine),
+        )
+
+    def _motion_hints(self, frames: Tensor, net: Tensor) -> Tensor:
+        """Lucas–Kanade on a rough video: the double integral at half the size, with the usual threshold."""
+        with torch.autocast(frames.device.type, enabled=False):
+            gains = _exp(_USUAL_THRESHOLD * motion.halve(net))
+            anchors = self._anchors(motion.halve(frames) + 2 * _FLOOR, gains)
+            return motion.motion_hints(self._integrate(anchors, gains, frames.new_tensor(KNOTS)).log_())
 
     def stage(self, findings: Findings, counts: Tensor) -> Stage:
         """Turn the findings into pictures across the exposure, by the double integral."""
@@ -107,23 +120,35 @@ class FastNet(nn.Module):
     def draw(self, stage: Stage, at: Tensor, counts: Tensor, moved: Tensor | None = None) -> tuple[Tensor, Tensor]:
         """The second stage: pictures and features for the B×N instants `at`, with their B×N×2×H×W `counts`.
 
+        The pictures are (B·N)×1×H×W, and the features are half that size.
         Between two frames, `moved` is B×N×2×H×W too: both frames, carried to each instant by optical flow.
         """
         findings = stage.findings
         with torch.autocast(at.device.type, enabled=False):
+            # The double integral at each instant, and how each view of the same point of the scene differs from it.
             now = self._integrate(stage.anchors, _gains(counts, findings.thresholds), at)[:, :, None]
-            seen = motion.follow(stage.views, self.times[: stage.views.shape[1]], stage.paths, at)
-            changes = (seen if moved is None else torch.cat([seen, moved + _FLOOR], 2)).sub_(now).flatten(0, 1)
-            nearness = (1 - 4 * (self.times - at.reshape(-1, 1)).abs()).relu()
-            bias, usual_weights = self.clock(nearness[..., None, None]).split([_WIDTH, _VIEWS], 1)
-        planes = [8 * changes, _centred(now).flatten(0, 1), 6 * (findings.frames[:, None, :1] - now).flatten(0, 1)]
-        features = self.look(torch.cat(planes, 1)).add_(bias)
-        features.unflatten(0, at.shape).add_(findings.context[:, None])
+            views = motion.follow(stage.views, self.times[: stage.views.shape[1]], stage.paths, at)
+            if moved is not None:
+                views = torch.cat([views, moved + _FLOOR], 2)
+            differences = views.sub_(now).flatten(0, 1)
+            blur = (findings.frames[:, None, :1] - now).flatten(0, 1)
+            now = now.flatten(0, 1)
+            # The network is told the instant as its nearness to each view.
+            nearness = (1 - (self.times - at.reshape(-1, 1)).abs() / _NEARNESS_REACH).relu()
+            instant, usual_weights = self.clock(nearness[..., None, None]).split([_WIDTH, _VIEWS], 1)
+
+        features = self.look(torch.cat([_VIEW_GAIN * differences, _centred(now), _FRAME_GAIN * blur], 1))
+        features += instant
+        features.unflatten(0, at.shape).add_(findings.context[:, None])  # each exposure's, for all its instants
         features = self.refine(features)
-        weights, rest, smoothing = _planar(self.blend(features)).split([_VIEWS, 4, len(_DIRECTIONS)], 1)
-        sharp = _weighted_sum(changes, torch.add(0.3 * usual_weights + 0.05, weights, alpha=0.3))
-        sharp.add_(now.flatten(0, 1)).add_(functional.pixel_shuffle(rest, 2), alpha=0.1).sub_(_FLOOR)
-        return _weighted_sum(_curvatures(sharp), 0.1 * smoothing).add_(sharp), features
+        weights, residual, smoothing = _planar(self.blend(features)).split([_VIEWS, 4, len(_DIRECTIONS)], 1)
+
+        weights = torch.add(_WEIGHT_UNIT * usual_weights + _STARTING_WEIGHT, weights, alpha=_WEIGHT_UNIT)
+        sharp = _weighted_sum(differences, weights)
+        sharp += now
+        sharp += _RESIDUAL_UNIT * functional.pixel_shuffle(residual, 2)
+        sharp -= _FLOOR
+        return sharp + _weighted_sum(_curvatures(sharp), _SMOOTHING_UNIT * smoothing), features
 
     def enlarge(self, sharp: Tensor, features: Tensor) -> Tensor:
         """What `draw` returned, four times as large: bicubic, plus the detail that the motion revealed."""
@@ -131,7 +156,7 @@ class FastNet(nn.Module):
         detail = self.detail(torch.cat([features, blocks], 1))
         with torch.autocast(sharp.device.type, enabled=False):
             smooth = functional.conv2d(functional.pad(sharp, (2, 2, 2, 2), "replicate"), self.bicubic, stride=2)
-        return functional.pixel_shuffle(torch.add(detail, smooth, alpha=10), 8).mul_(0.1)
+        return functional.pixel_shuffle(torch.add(detail, smooth, alpha=1 / _DETAIL_UNIT), 8).mul_(_DETAIL_UNIT)
 
     def forward(
         self,
@@ -159,13 +184,18 @@ class FastNet(nn.Module):
 
     def _integrate(self, anchors: Tensor, gains: Tensor, at: Tensor) -> Tensor:
         start = anchors[:, :1].lerp(anchors[:, 1:], at[..., None, None]) if self.between else anchors
-        return (start * gains).clamp_(max=4)
+        return (start * gains).clamp_(max=_BRIGHTEST)
 
 
 def _gains(counts: Tensor, thresholds: Tensor) -> Tensor:
     """I(t) / I(0), by the paper's equation 1."""
     levels = (counts[:, :, 1] * thresholds[:, 1:]).addcmul_(counts[:, :, 0], thresholds[:, :1], value=-1)
-    return levels.clamp_(-20, 20).exp_()
+    return _exp(levels)
+
+
+def _exp(levels: Tensor) -> Tensor:
+    """In place."""
+    return levels.clamp_(-_MOST_CHANGE, _MOST_CHANGE).exp_()
 
 
 def _curvatures(picture: Tensor) -> Tensor:
@@ -185,6 +215,7 @@ def _weighted_sum(planes: Tensor, weights: Tensor) -> Tensor:
 
 
 def _centred(picture: Tensor) -> Tensor:
+    """Greys in 0..1, spread to about ±3."""
     return 6 * picture - 2.5
 
 

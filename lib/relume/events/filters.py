@@ -5,7 +5,10 @@ from typing import Protocol
 
 import numpy as np
 
-from relume.recording import Events, Recording, grey
+from relume.events.method import Method
+from relume.events.recording import Events, Exposure, Recording
+from relume.events.timeline import Timeline
+from relume.media.pictures import grey
 
 
 class Filter(Protocol):
@@ -18,9 +21,25 @@ class Filter(Protocol):
     def picture(self) -> np.ndarray: ...
 
 
-def follow(
-    start: Callable[[np.ndarray, int, float], Filter], recording: Recording, times: Iterable[int], first: int = 0
-) -> Iterator[np.ndarray]:
+Start = Callable[[np.ndarray, int, float], Filter]  # from the first frame, its time, and the µs from frame to frame
+
+
+def as_method(start: Start) -> Method:
+    """On a lone exposure, the filter starts from that exposure's frame."""
+
+    def within(exposure: Exposure, at: np.ndarray) -> Iterator[np.ndarray]:
+        alone = Recording([exposure.frame], np.array([[exposure.begin, exposure.end]]), exposure.events)
+        times = exposure.begin + np.rint(at * (exposure.end - exposure.begin)).astype(np.int64)
+        return run(start, alone, times.tolist())
+
+    def along(timeline: Timeline) -> Iterator[np.ndarray]:
+        times = (time for _, time in timeline.moments())
+        return run(start, timeline.recording, times, first=next(iter(timeline)).number)
+
+    return Method(within, along)
+
+
+def run(start: Start, recording: Recording, times: Iterable[int], first: int = 0) -> Iterator[np.ndarray]:
     """The picture at each of the ascending `times`, from a filter that `start` makes at exposure number `first`."""
     stamps = recording.exposures.sum(1) // 2
     now, upcoming = int(recording.exposures[first, 0]) - 1, first + 1

@@ -1,22 +1,26 @@
 """`ista`: the event paper's model solved classically, with the exact E and a learned dictionary."""
 
 from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 import torch
 
-from relume import networks
 from relume.events.edi import choose_threshold
+from relume.events.method import Method
 from relume.events.physics import double_integrals
+from relume.events.recording import Exposure
 from relume.events.sparse import STRIDE, Dictionary
-from relume.layers import pad_to_multiple
-from relume.networks import Device, Weights
-from relume.recording import Exposure
+from relume.networks.layers import pad_to_multiple
+from relume.networks.methods import Settings
+
+
+def prepare(settings: Settings) -> Method:
+    return Method(partial(recover, settings.network(Dictionary, "ista"), settings.scale))
 
 
 @torch.inference_mode()
-def recover(exposure: Exposure, at: np.ndarray, scale: int, weights: Weights, device: Device) -> Iterator[np.ndarray]:
-    dictionary = networks.load(Dictionary, weights or networks.shipped("ista"), device)
+def recover(dictionary: Dictionary, scale: int, exposure: Exposure, at: np.ndarray) -> Iterator[np.ndarray]:
     height, width = exposure.frame.shape
     for e in double_integrals(exposure, choose_threshold(exposure), at):
         pair = dictionary.small.new_tensor(np.stack([exposure.frame, e.clip(1e-3, 1e3)]))

@@ -6,7 +6,10 @@ Pixels that fired at very different times are far apart on that surface, so they
 import numba
 import numpy as np
 
-from relume.recording import Events
+from relume.events import filters, rcan
+from relume.events.method import Method
+from relume.events.recording import Events
+from relume.networks.methods import Settings
 
 PACKET = 1000
 _STEPS, _SURFACE_STEPS = 50, 10
@@ -48,6 +51,10 @@ class Filter:
         age[packet.y, packet.x] = 0
         surface = _solve(age, metric(np.zeros_like(age)), 1.0, _SURFACE_STEPS, False)
         return _solve(measured.clip(1, 2), metric(2 * surface), self.fidelity, _STEPS, True), age
+
+
+def prepare(settings: Settings) -> Method:
+    return rcan.behind(filters.as_method(Filter), settings)
 
 
 def metric(surface: np.ndarray) -> np.ndarray:

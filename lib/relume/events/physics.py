@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from relume.events.counts import counts_at, running_counts
-from relume.recording import Exposure
+from relume.events.recording import Exposure
 
 _MOST_CHANGE = 300.0  # in log intensity; a hot pixel would otherwise overflow
 

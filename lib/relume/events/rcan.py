@@ -1,12 +1,16 @@
 """RCAN (Zhang et al. 2018): the ×4 enlarger that the event paper puts behind its baselines."""
 
+from collections.abc import Iterator
+
 import numpy as np
 import torch
 from torch import Tensor, nn
 
-from relume import networks
-from relume.layers import Conv
-from relume.networks import Device, Weights
+from relume.events.method import Method
+from relume.networks import storage
+from relume.networks.layers import Conv
+from relume.networks.methods import Settings
+from relume.networks.storage import Device, Weights
 
 
 class RCAN(nn.Module):
@@ -49,5 +53,23 @@ class _ChannelAttention(nn.Sequential):
 @torch.inference_mode()
 def enlarge(picture: np.ndarray, weights: Weights = None, device: Device = None) -> np.ndarray:
     """An H×W picture in 0..1, four times as large."""
-    network = networks.load(RCAN, weights or networks.shipped("rcan"), device)
+    network = storage.load(RCAN, weights or storage.shipped("rcan"), device)
     return network(next(network.parameters()).new_tensor(picture.clip(0, 1))[None, None])[0, 0].cpu().numpy()
+
+
+def behind(method: Method, settings: Settings) -> Method:
+    """A `method` that has no super-resolution of its own, at the scale that was asked for."""
+    if settings.scale == 1:
+        if settings.weights:
+            raise ValueError("this method has no weights, except RCAN's at scale=4")
+        return method
+    settings.network(RCAN, "rcan")  # wrong weights are refused now, not at the first picture
+
+    def enlarged(pictures: Iterator[np.ndarray]) -> Iterator[np.ndarray]:
+        return (enlarge(picture, settings.weights, settings.device) for picture in pictures)
+
+    within, along = method.within, method.along
+    return Method(
+        lambda exposure, at: enlarged(within(exposure, at)),
+        (lambda timeline: enlarged(along(timeline))) if along else None,
+    )

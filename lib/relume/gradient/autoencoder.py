@@ -4,9 +4,12 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from relume.layers import Conv, pad_to_multiple
+from relume.gradient.method import Method, from_network
+from relume.networks.layers import Conv, pad_to_multiple
+from relume.networks.methods import Settings
 
 UNITS = 5
+MOST_PIXELS = 2048 * 2048  # which need about 8 GB
 
 
 def unit(inputs: int, width: int) -> nn.Sequential:
@@ -37,3 +40,8 @@ class Autoencoder(nn.Module):
             if self.skips:
                 x = torch.cat([x, encoded.pop()], 1)
         return 0.5 + 0.25 * self.grey(x)[..., : bits.shape[-2], : bits.shape[-1]].float()
+
+
+def prepare(settings: Settings) -> Method:
+    network = settings.network(Autoencoder, f"autoencoder-{settings.prior}")
+    return from_network(network, settings.device, MOST_PIXELS, steadied=False)

@@ -2,6 +2,8 @@
 
 import numpy as np
 
+from relume.media.pictures import white_level
+
 
 class NotBitsError(ValueError):
     """A picture has shades of grey that compression does not explain."""
@@ -16,7 +18,7 @@ def as_bits(frame: np.ndarray) -> np.ndarray:
         raise ValueError("the bits hold values that are not finite")
     if high > low and ((frame == low) | (frame == high)).all() and (low <= 0 or high > 2 * low):
         return frame == high
-    levels = frame / np.float32(1 if high < 2 else 255 if high < 512 else 65535)
+    levels = frame / np.float32(white_level(np.float32, high))
     bits = levels > 0.5
     steps = np.concatenate([np.diff(levels, axis=axis)[np.diff(bits, axis=axis)] for axis in (0, 1)])
     # Bits leap across mid-grey, even in a poor JPEG; a photo creeps across it, or lies well away from both ends.

@@ -8,8 +8,12 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from relume.gradient.priors import THRESHOLDS
-from relume.layers import Conv, Level, Overview, Residual, add_enlarged, pad_to_multiple
+from relume.gradient.method import Method, from_network
+from relume.gradient.priors import THRESHOLDS, place
+from relume.networks.layers import Conv, Level, Overview, Residual, add_enlarged, pad_to_multiple
+from relume.networks.methods import Settings
+
+MOST_PIXELS = 8192 * 8192  # which need about 8 GB
 
 
 class GradientNet(nn.Module):
@@ -37,3 +41,9 @@ class GradientNet(nn.Module):
         coarse = self.body(coarse.add_(functional.interpolate(layouts, coarse.shape[-2:], mode="bilinear")))
         blocks = self.draw(add_enlarged(fine, self.up(coarse)))
         return 0.5 + 0.25 * functional.pixel_shuffle(blocks.float(), 2)[..., : bits.shape[-2], : bits.shape[-1]]
+
+
+def prepare(settings: Settings) -> Method:
+    network = settings.network(GradientNet, "gradient")
+    priors = torch.tensor([place(settings.prior)], device=network.layouts.device)
+    return from_network(lambda bits: network(bits, priors), settings.device, MOST_PIXELS, steadied=True)

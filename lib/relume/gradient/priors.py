@@ -4,13 +4,11 @@
 THRESHOLDS = {"general": 0.07, "portraits": 0.05, "faces": 0.09, "bedrooms": 0.07, "buildings": 0.07}
 
 
-def usual_threshold(prior: str) -> float:
+def check_prior(prior: str) -> None:
     if prior not in THRESHOLDS:
         raise ValueError(f"unknown prior {prior!r}: choose from {', '.join(THRESHOLDS)}")
-    return THRESHOLDS[prior]
 
 
 def place(prior: str) -> int:
     """The number by which `fast` is told a prior."""
-    usual_threshold(prior)
     return list(THRESHOLDS).index(prior)

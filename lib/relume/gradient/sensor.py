@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from relume.recording import LUMA
+from relume.media.pictures import LUMA, white_level
 
 
 def contrast(image: np.ndarray) -> np.ndarray:
@@ -24,6 +24,10 @@ def sense(image: ArrayLike, threshold: float = 0.09) -> np.ndarray:
     """The paper's equation 1: true where the `contrast` is above `threshold`.
 
     `image` is H×W in 0..1, or a batch …×H×W. Integers of 8 or 16 bits are scaled to 0..1, and colour is made grey.
+
+    >>> sense([[0.2, 0.2, 0.8], [0.2, 0.2, 0.8]]).astype(int)
+    array([[0, 0, 1],
+           [0, 0, 1]])
     """
     if not 0 <= threshold < 1:
         raise ValueError(f"the threshold is a difference of grey values from 0 to 1, but it is {threshold}")
@@ -32,7 +36,12 @@ def sense(image: ArrayLike, threshold: float = 0.09) -> np.ndarray:
 
 @dataclass(frozen=True)
 class Prototype:
-    """A model of the paper's 128×64 camera (Gottardi et al. 2009). Its faults are plausible, not measured."""
+    """A model of the paper's 128×64 camera (Gottardi et al. 2009). Its faults are plausible, not measured.
+
+    >>> blank_wall = np.full((64, 128), 0.5)
+    >>> bool(Prototype(noise=0.05).capture(blank_wall).any()), bool(Prototype(noise=0).capture(blank_wall).any())
+    (True, False)
+    """
 
     threshold: float = 0.09
     noise: float = 0.01  # standard deviation of a pixel's brightness, from one frame to the next
@@ -66,7 +75,7 @@ def _brightness(image: ArrayLike) -> np.ndarray:
     if image.ndim < 2 or not image.size or image.dtype.kind not in "buif":
         raise ValueError(f"a picture must be H×W numbers, or a batch of those, not {image.dtype} of size {image.shape}")
     if image.dtype in (np.uint8, np.uint16):
-        image = image / np.iinfo(image.dtype).max
+        image = image / white_level(image.dtype, image.max(), widened=True)
     elif image.dtype.kind != "f":
         image = image.astype(float)
     if not -0.5 <= image.min() <= image.max() <= 1.5:  # noise and resampling overshoot a little

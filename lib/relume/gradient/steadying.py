@@ -11,7 +11,7 @@ from itertools import islice
 import cv2
 import numpy as np
 
-from relume import flow
+from relume.media import flow
 
 MEMORY = 0.95  # the share of its weight that a frame keeps on the way to the next one, where their edges agree
 _TOLERANCE = 0.6  # the share of nearby edges that may fail to match before a neighbour counts for little
@@ -63,4 +63,5 @@ def _sweep(frames: Iterable[Frame], link: Callable[[Frame, Frame], Link]) -> Ite
             sums = frame.own + trust[..., None] * flow.warp(sums, motion)
         else:
             sums = frame.own
-        yield (previous := frame), sums
+        yield frame, sums
+        previous = frame

@@ -14,12 +14,12 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import l1_loss
 
-from relume import networks
-from relume.events.calibration import thresholds
+from relume.events.calibration.thresholds import thresholds
 from relume.events.counts import counts_at
 from relume.events.fast_net import KNOTS, FastNet
-from relume.recipes import Recipe, fit
-from relume.recording import Events, Exposure, Recording
+from relume.events.recording import Events, Exposure, Recording
+from relume.networks import storage
+from relume.recipes.recipe import Recipe, fit
 from relume.training import Batch, Plan
 
 PLAN = Plan(80, batch=1, rate=2e-4)
@@ -33,7 +33,7 @@ def adapt(recording: Recording, out: Path, **changes: Any) -> Path:
         raise ValueError(f"adapting needs frames of at least {_SIZE}×{_SIZE} pixels")
     if (found := thresholds(recording)) is None:
         raise ValueError("adapting needs several frames with motion, and the events between their exposures too")
-    shipped = networks.load(FastNet, networks.shipped("fast"), "cpu")
+    shipped = storage.load(FastNet, storage.shipped("fast"), "cpu")
     recipe = Recipe(lambda: deepcopy(shipped).requires_grad_(), example, loss, PLAN)
     about = f"{recording} from {recording.exposures[0, 0]} µs"
     return fit(recipe, partial(example, recording, found), about, out / "adapted.safetensors", **changes)

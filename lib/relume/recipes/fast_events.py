@@ -10,8 +10,8 @@ from torch import Tensor, nn
 from relume.events import motion
 from relume.events.counts import counts_at
 from relume.events.fast_net import KNOTS
-from relume.events.scenes import Photo
-from relume.events.simulator import Camera
+from relume.events.simulation.scenes import Photo
+from relume.events.simulation.sensor import Camera
 from relume.recipes.shots import random_shot
 from relume.training import Batch
 
@@ -47,7 +47,7 @@ def example(photos: Sequence[Photo], rng: np.random.Generator, between: bool = F
         "large": window.render(at[order[0]], 4).clip(0, 1),
     }
     if between:
-        from relume.flow import moved_frames  # the other recipes run without OpenCV
+        from relume.media.flow import moved_frames  # the other recipes run without OpenCV
 
         parts["moved"] = np.stack(list(moved_frames(frames[0], frames[1], at[order])))
     return parts

@@ -5,9 +5,9 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from relume import stills
-from relume.events.scenes import Photo
+from relume.events.simulation.scenes import Photo
 from relume.gradient.priors import THRESHOLDS
+from relume.media.pictures import is_picture, read_grey
 
 _LARGEST = 1024, 1024
 
@@ -18,8 +18,8 @@ def of_prior(folder: Path, prior: str) -> tuple[list[Image.Image], int]:
     if not folder.is_dir():
         raise NotADirectoryError(f"there is no folder at {folder}")
     pictures = []
-    for path in sorted(filter(stills.is_picture, folder.rglob("*"))):
-        pictures.append(Image.fromarray(stills.read(path)))
+    for path in sorted(filter(is_picture, folder.rglob("*"))):
+        pictures.append(Image.fromarray(read_grey(path)))
         pictures[-1].thumbnail(_LARGEST)
     if not pictures:
         raise ValueError(f"{folder} holds no photos")

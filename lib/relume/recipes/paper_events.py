@@ -9,8 +9,8 @@ from torch.nn.functional import l1_loss, mse_loss
 
 from relume.events.counts import folded_counts
 from relume.events.physics import double_integral
-from relume.events.sample import Sample
-from relume.events.scenes import Photo, random_scene
+from relume.events.simulation.sample import Sample
+from relume.events.simulation.scenes import Photo, random_scene
 from relume.recipes.shots import random_shot
 from relume.training import Batch
 

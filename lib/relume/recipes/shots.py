@@ -5,9 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from relume.events.scenes import ZOOM, Photo, Scene, random_scene
-from relume.events.simulator import PAPER_DURATION, Sensor, simulate
-from relume.recording import Exposure
+from relume.events.recording import Exposure
+from relume.events.simulation.scenes import ZOOM, Photo, Scene, random_scene
+from relume.events.simulation.sensor import PAPER_DURATION, Sensor, simulate
 
 _HERTZ = 1e6 / PAPER_DURATION  # once an exposure
 

@@ -5,19 +5,21 @@ from functools import partial
 from itertools import product
 from pathlib import Path
 
+import click
 import numpy as np
-import typer
 
+from relume.evaluation.metrics import psnr
 from relume.events import cf, edi, filters, mr
-from relume.events.scenes import random_scene
-from relume.events.simulator import Sensor, simulate
-from relume.events.synthesis import WARM_UP, as_recording, samples
-from relume.metrics import psnr
+from relume.events.simulation.scenes import random_scene
+from relume.events.simulation.sensor import Sensor, simulate
+from relume.events.simulation.synthesis import WARM_UP, as_recording, samples
 from relume.recipes import folders
 
 _SHAPE, _LENGTH = (96, 128), WARM_UP + 9
 
 
+@click.command()
+@click.argument("folder", type=Path)
 def tune(folder: Path) -> None:
     """Print each baseline's best settings, by mean PSNR at the start of an exposure."""
     photos, rng = folders.photos(folder)[0], np.random.default_rng(0)
@@ -37,7 +39,7 @@ def tune(folder: Path) -> None:
         scores = []
         for video in videos:
             recording = as_recording(sample.exposure for sample in video)
-            pictures = filters.follow(partial(kind, **settings), recording, recording.exposures[WARM_UP:, 0].tolist())
+            pictures = filters.run(partial(kind, **settings), recording, recording.exposures[WARM_UP:, 0].tolist())
             scores += [psnr(picture, sample.truth) for picture, sample in zip(pictures, video[WARM_UP:], strict=True)]
         return scores
 
@@ -60,4 +62,4 @@ def _search(name: str, score: Callable[..., list[float]], **grid: list[float]) -
 
 
 if __name__ == "__main__":
-    typer.run(tune)
+    tune()

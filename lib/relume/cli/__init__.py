@@ -1,0 +1,1 @@
+"""The `relume` command: one module a command, and the only place that knows a flag's name."""

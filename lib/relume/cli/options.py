@@ -1,0 +1,35 @@
+"""The options that several commands share."""
+
+import re
+from collections.abc import Callable
+from dataclasses import fields
+from pathlib import Path
+from typing import TypeVar
+
+import click
+
+from relume.events.reading.options import Options
+
+Command = TypeVar("Command", bound=Callable[..., None])
+
+overwrite = click.option("--overwrite", is_flag=True, help="Replace an earlier result at OUT.")
+weights = click.option("--weights", type=Path, metavar="FILE", help="A checkpoint of your own.")
+device = click.option("--device", help="cpu, cuda or cuda:N.  [default: a GPU if there is one]")
+seed = click.option("--seed", type=click.IntRange(0), default=0, help="The same seed gives the same result.")
+
+
+def reading(command: Command) -> Command:
+    """Give a command a flag for each option of `relume.read`."""
+    for option in reversed(fields(Options)):
+        command = click.option(_flag(option.name), **option.metadata)(command)
+    return command
+
+
+def with_flags(message: str) -> str:
+    """A message from the library, with each option that it asks for as `name=` spelled as its flag."""
+    names = "|".join(["overwrite", *(option.name for option in fields(Options))])
+    return re.sub(rf"\b({names})=(?=$|[ ,;.])", lambda match: _flag(match[1]), message)
+
+
+def _flag(name: str) -> str:
+    return f"--{name.replace('_', '-')}"

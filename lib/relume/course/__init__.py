@@ -1,0 +1,1 @@
+"""What only the notebooks need. It takes the `notebooks` extra."""

@@ -1,0 +1,91 @@
+"""One look for every figure."""
+
+from collections.abc import Mapping, Sequence
+
+import matplotlib.pyplot as plt
+import numpy as np
+from cycler import cycler
+from matplotlib.axes import Axes
+from matplotlib.colors import to_rgb
+from matplotlib.figure import Figure
+from matplotlib.patches import Rectangle
+from numpy.typing import ArrayLike
+from skimage.util import montage
+
+from relume.events.recording import Events
+
+# Okabe and Ito's palette, which stays distinct under colour blindness.
+COLOURS = ["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#999999"]
+ON, OFF = COLOURS[1], COLOURS[0]
+Box = tuple[float, float, float]  # a square's left and top, and its side, as shares of the width, height and height
+
+plt.rcParams.update({
+    "axes.prop_cycle": cycler(color=COLOURS), "axes.spines.top": False, "axes.spines.right": False,
+    "axes.titlesize": 10, "figure.constrained_layout.use": True, "figure.figsize": (6.4, 3.4), "figure.titlesize": 11,
+    "font.size": 9, "image.cmap": "gray", "image.interpolation": "antialiased", "legend.frameon": False,
+    "savefig.dpi": 110,
+})  # fmt: skip
+
+
+def compare(*rows: Mapping[str, np.ndarray], title: str = "", zoom: Box | None = None, white: float = 1) -> Figure:
+    """Rows of titled pictures, all from black at 0 to `white`. `zoom` adds an enlarged inset to each."""
+    columns, (height, width) = max(map(len, rows)), next(iter(rows[0].values())).shape[:2]
+    side = min(13 / columns, 3.6)
+    size = side * columns, len(rows) * (side * height / width + 0.3) + 0.3 * bool(title)
+    figure, grid = plt.subplots(len(rows), columns, figsize=size, squeeze=False)
+    for axes in grid.flat:
+        axes.axis("off")
+    for row, line in zip(rows, grid, strict=True):
+        for (name, picture), axes in zip(row.items(), line, strict=False):
+            show(axes, picture, name, zoom, white)
+    if title:
+        figure.suptitle(title, parse_math=False)  # it may be a user's file name
+    return figure
+
+
+def show(axes: Axes, picture: np.ndarray, title: str, zoom: Box | None = None, white: float = 1) -> None:
+    """One picture of a comparison."""
+    axes.imshow(picture, vmin=0, vmax=white)
+    axes.set_title(title)
+    axes.axis("off")
+    if zoom:
+        _inset(axes, picture, zoom, white)
+
+
+def crop(picture: np.ndarray, box: Box, aspect: float = 1) -> np.ndarray:
+    left, top, side = _in_pixels(picture, box)
+    return picture[top : top + side, left : left + round(aspect * side)]
+
+
+def mosaic(atoms: ArrayLike) -> np.ndarray:
+    """N small signed patterns as one picture, each at its own contrast, with grey for zero."""
+    tiles = np.asarray(atoms)
+    tiles = 0.5 + 0.5 * tiles / (np.abs(tiles).max((1, 2), keepdims=True) + 1e-12)
+    columns = 8 if len(tiles) <= 64 else 16
+    return montage(
+        tiles, fill=1, grid_shape=(-(-len(tiles) // columns), columns), padding_width=max(tiles.shape[1] // 8, 1)
+    )
+
+
+def event_picture(events: Events, shape: Sequence[int], most: float = 3) -> np.ndarray:
+    """Each pixel's net count on white: orange for brighter, blue for darker, in full colour at `most` events."""
+    net = np.zeros(shape)
+    np.add.at(net, (events.y, events.x), 2.0 * events.p - 1)
+    ink = np.where(net[..., None] > 0, to_rgb(ON), to_rgb(OFF))
+    return 1 - (1 - ink) * np.minimum(np.abs(net) / most, 1)[..., None]
+
+
+def _in_pixels(picture: np.ndarray, box: Box) -> tuple[int, int, int]:
+    height, width = picture.shape[:2]
+    return round(box[0] * width), round(box[1] * height), round(box[2] * height)
+
+
+def _inset(axes: Axes, picture: np.ndarray, box: Box, white: float) -> None:
+    left, top, side = _in_pixels(picture, box)
+    axes.add_patch(Rectangle((left - 0.5, top - 0.5), side, side, fill=False, edgecolor=COLOURS[4]))
+    wide = 0.55 * picture.shape[0] / picture.shape[1]
+    inset = axes.inset_axes(
+        (1 - wide if box[0] < 0.42 else 0, 0 if box[1] < 0.4 else 0.45, wide, 0.55), xticks=[], yticks=[]
+    )
+    inset.imshow(crop(picture, box), vmin=0, vmax=white, interpolation="nearest")
+    inset.spines[:].set(visible=True, color=COLOURS[4])

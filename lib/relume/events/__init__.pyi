@@ -1,0 +1,6 @@
+from . import cf as cf
+from . import edi as edi
+from . import esl as esl
+from . import fast as fast
+from . import ista as ista
+from . import mr as mr

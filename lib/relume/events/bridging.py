@@ -1,0 +1,47 @@
+"""Whole video from a method that draws one exposure: each gap is filled from the sharp pictures at its two ends."""
+
+from collections.abc import Iterator
+from itertools import chain, pairwise
+
+import numpy as np
+import torch
+from torch.nn.functional import interpolate
+
+from relume.events import fast
+from relume.events.method import Method
+from relume.events.recording import Exposure
+from relume.events.timeline import Timeline
+from relume.networks.methods import Settings
+
+
+def bridge(method: Method, timeline: Timeline, settings: Settings) -> Iterator[np.ndarray]:
+    """One picture for each moment of `timeline`."""
+    recording, last_picture = timeline.recording, np.empty(0)
+    for segment, following in pairwise(chain(timeline, [None])):
+        assert segment is not None
+        exposure = recording[segment.number]
+        # The gaps' ends are asked for with the rest, because a method does its heavy work once a call.
+        requests = [("shown", instant) for instant in exposure.instants(segment.within).tolist()]
+        if len(segment.before):
+            requests.insert(0, ("ends a gap", 0.0))
+        if following and len(following.before):
+            requests.append(("starts a gap", 1.0))
+        uses, instants = zip(*requests, strict=True)
+
+        for use, picture in zip(uses, method.within(exposure, np.array(instants)), strict=True):
+            if use == "shown":
+                yield picture
+            elif use == "starts a gap":
+                last_picture = _at_sensor_size(picture, settings.scale)
+            else:
+                begin, end = int(recording.exposures[segment.number - 1, 1]), exposure.begin
+                gap = Exposure(last_picture, recording.events_between(begin, end), begin, end)
+                next_picture = _at_sensor_size(picture, settings.scale)
+                yield from fast.between(gap, next_picture, gap.instants(segment.before), settings)
+
+
+def _at_sensor_size(picture: np.ndarray, scale: int) -> np.ndarray:
+    if scale > 1:
+        large = torch.tensor(picture)[None, None]
+        picture = interpolate(large, scale_factor=1 / scale, mode="bicubic", antialias=True)[0, 0].numpy()
+    return picture.clip(0, 1)

@@ -1,0 +1,56 @@
+"""From a file or plain arrays to a recording that is ready to recover."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from relume.events.calibration.mending import calibrate
+from relume.events.reading import formats
+from relume.events.reading.intake import Intake
+from relume.events.reading.options import Options
+from relume.events.recording import Recording
+
+
+def read(path: str | Path, **options: Any) -> Recording:
+    """The recording in a file or folder of any supported format.
+
+    Hot pixels, the offset between the two clocks and a missing exposure length are estimated; `recording.notes` says
+    what was found. The `options`, listed in `reading.options.Options`, are needed only when an error asks for one.
+
+    >>> from relume.evaluation.event_sets import simulated_recording
+    >>> simulated_recording(3).save("my.npz")
+    >>> read("my.npz")[0].frame.shape
+    (96, 128)
+    """
+    chosen = Options(**options)
+    return calibrate(formats.read(Path(path).expanduser(), chosen), find_offset=chosen.offset_ms is None)
+
+
+def from_arrays(
+    t: ArrayLike,
+    x: ArrayLike,
+    y: ArrayLike,
+    p: ArrayLike,
+    frames: Sequence[ArrayLike],
+    exposures: ArrayLike,
+    **options: Any,
+) -> Recording:
+    """A recording from events, N frames and their times: N×2 for begin and end, or N time stamps.
+
+    Units, polarity and range may be any that `read` accepts, and the options are the same.
+
+    >>> frames, seconds = np.zeros((2, 4, 6), np.uint8), [[0.01, 0.02], [0.05, 0.06]]
+    >>> recording = from_arrays([0.012, 0.055], x=[5, 0], y=[3, 1], p=[-1, 1], frames=frames, exposures=seconds)
+    >>> recording[1].events.t, recording[1].events.p
+    (array([55000]), array([1], dtype=uint8))
+    """
+    intake, times = Intake(Options(**options)), np.asarray(exposures)
+    if times.shape not in ((len(frames),), (len(frames), 2)):
+        raise ValueError(f"{len(frames)} frames need as many times, or pairs of times, but their size is {times.shape}")
+    intake.add_events(t, x, y, p)
+    for frame, time in zip(frames, times, strict=True):
+        intake.add_frame(frame, np.ravel(time)[0], np.ravel(time)[-1])
+    return calibrate(intake.finish(), find_offset=intake.options.offset_ms is None)

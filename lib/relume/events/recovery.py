@@ -1,0 +1,97 @@
+"""`recover` and `stream`: one front for every event method."""
+
+from collections.abc import Callable, Iterator
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from relume import events
+from relume.events.bridging import bridge
+from relume.events.colour import colour_at, tinted
+from relume.events.method import Method
+from relume.events.recording import Exposure, Recording
+from relume.events.timeline import Timeline
+from relume.networks.methods import Settings, prepare
+from relume.networks.storage import Device, Weights
+
+# The lambdas put off each module's import until its method is chosen.
+METHODS: dict[str, Callable[[Settings], Method]] = {
+    "fast": lambda settings: events.fast.prepare(settings),
+    "esl": lambda settings: events.esl.prepare(settings),
+    "ista": lambda settings: events.ista.prepare(settings),
+    "edi": lambda settings: events.edi.prepare(settings),
+    "cf": lambda settings: events.cf.prepare(settings),
+    "mr": lambda settings: events.mr.prepare(settings),
+}
+
+
+def recover(
+    exposure: Exposure,
+    at: ArrayLike = 0.5,
+    *,
+    method: str = "fast",
+    scale: int = 1,
+    weights: Weights = None,
+    device: Device = None,
+) -> np.ndarray:
+    """The sharp picture at `at`, which runs from 0 to 1 across the exposure: float32 H×W in 0..1.
+
+    Several instants give N×H×W, and a colour frame adds an axis of 3. `scale=4` makes pictures four times as large.
+    `weights` is a checkpoint of your own. A GPU is used if there is one, unless `device` says otherwise.
+
+    >>> from relume.evaluation.event_sets import simulated_recording
+    >>> exposure = simulated_recording(1)[0]
+    >>> recover(exposure).shape, recover(exposure, at=[0, 0.5, 1], scale=4).shape
+    ((96, 128), (3, 384, 512))
+    """
+    chosen = prepare(METHODS, method, _settings(scale, weights, device))
+    if not isinstance(exposure, Exposure):
+        raise ValueError(f"recover takes one exposure, such as recording[0], not a {type(exposure).__name__}")
+    instants = np.asarray(at, np.float64)
+    if instants.ndim > 1 or not ((instants >= 0) & (instants <= 1)).all():
+        raise ValueError(f"at must be a number from 0 to 1, or a list of them, but it is {at!r}")
+    order = np.argsort(instants, axis=None)
+    size = tuple(scale * side for side in exposure.frame.shape) + (() if exposure.colour is None else (3,))
+    video = np.empty((instants.size, *size), np.float32)
+    if instants.size:
+        for place, picture in zip(order, chosen.within(exposure, instants.ravel()[order]), strict=True):
+            video[place] = tinted(picture, exposure.colour).clip(0, 1)
+    return video.reshape(instants.shape + size)
+
+
+def stream(
+    recording: Recording,
+    fps: float | None = None,
+    *,
+    frames: int | None = None,
+    start: float = 0,
+    stop: float | None = None,
+    method: str = "fast",
+    scale: int = 1,
+    weights: Weights = None,
+    device: Device = None,
+) -> Iterator[tuple[int, np.ndarray]]:
+    """A whole recording as sharp video, lazily: each frame's time, in µs like `exposure.begin`, and the frame.
+
+    Frames come `fps` a second, between the exposures too; by default that is ten times the camera's rate. With `frames`
+    instead, each exposure gives that many. `start` and `stop` are in seconds from the first exposure's beginning. The
+    other options are those of `recover`.
+
+    >>> from relume.evaluation.event_sets import simulated_recording
+    >>> [(time, frame.shape) for time, frame in stream(simulated_recording(2), fps=40)]
+    [(30000, (96, 128)), (55000, (96, 128)), (80000, (96, 128))]
+    """
+    settings = _settings(scale, weights, device)
+    chosen = prepare(METHODS, method, settings)
+    timeline = Timeline(recording, fps, frames, start, stop)
+    pictures = chosen.along(timeline) if chosen.along else bridge(chosen, timeline, settings)
+    return (
+        (time, tinted(picture, colour_at(recording, number, time)).clip(0, 1))
+        for (number, time), picture in zip(timeline.moments(), pictures, strict=True)
+    )
+
+
+def _settings(scale: int, weights: Weights, device: Device) -> Settings:
+    if not isinstance(scale, int | np.integer) or scale not in (1, 4):
+        raise ValueError(f"scale must be 1 or 4, not {scale!r}")
+    return Settings(weights, device, scale)

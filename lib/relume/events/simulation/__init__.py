@@ -1,0 +1,1 @@
+"""The forward model: moving scenes, a sensor that watches them, and datasets made that way."""

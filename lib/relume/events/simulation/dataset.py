@@ -1,0 +1,104 @@
+"""The event paper's dataset on disk: `train/` and `test/`, a folder for each video, a `.npz` for each sample."""
+
+import json
+import os
+import zlib
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import asdict
+from pathlib import Path
+from threading import Event
+
+import numpy as np
+from tqdm.auto import tqdm
+
+from relume import video
+from relume.events.simulation.sample import Sample
+from relume.events.simulation.sensor import Seed, Sensor
+from relume.events.simulation.synthesis import PAPER_FPS, samples
+from relume.media.files import replacing
+from relume.media.pictures import FRAME_SUFFIXES
+
+_TEST_EVERY = 9  # the paper tests on 30 of its 270 videos
+_VIDEO_SUFFIXES = {*video.CODECS, ".m4v", ".mpg", ".mpeg"}
+
+
+def build(source: Path, out: Path, sensor: Sensor, fps: float | None = None, seed: int = 0) -> None:
+    """Simulate every video under `source`, several at a time. Run it again to finish an interrupted build."""
+    videos = find_videos(source)
+    settings = {
+        "videos": {name: _size(path) for name, path in videos.items()},
+        "sensor": asdict(sensor),
+        "fps": fps,
+        "seed": seed,
+    }
+    if (saved := out / "settings.json").exists():
+        if json.loads(saved.read_text()) != settings and any(out.glob("*/*/*.npz")):
+            raise FileExistsError(f"{out} was built from other videos or settings; choose another folder")
+    elif out.exists() and (out.is_file() or any(out.iterdir())):
+        raise FileExistsError(f"{out} already holds something else; choose another folder")
+    with replacing(saved) as partial:
+        partial.write_text(json.dumps(settings, indent=2))
+
+    stopping = Event()
+    with tqdm(unit=" samples", disable=None) as bar, ThreadPoolExecutor(os.cpu_count()) as pool:
+
+        def convert(name: str) -> None:
+            if (done := out / name / "complete").exists():
+                return
+            # Each video has its own stream of random numbers, so the order of work does not matter.
+            rng = np.random.default_rng([seed, zlib.crc32(name.encode())])
+            for index, sample in enumerate(simulate_video(videos[name], sensor, fps, rng)):
+                if stopping.is_set():
+                    return
+                if not (path := done.with_name(f"{index:06d}.npz")).exists():
+                    sample.save(path)
+                bar.update()
+            done.touch()
+
+        try:
+            list(pool.map(convert, videos))
+        finally:
+            stopping.set()
+
+
+def simulate_video(path: Path, sensor: Sensor, fps: float | None, seed: Seed) -> Iterator[Sample]:
+    """The samples of one video file or folder of frames. A folder is taken to be at REDS's 120 frames a second."""
+    if fps is not None and not 0 < fps <= 10**4:
+        raise ValueError(f"fps must be above 0 and at most 10,000, not {fps}")
+    sample = None
+    for sample in samples(video.read(path), sensor, fps or video.frame_rate(path) or PAPER_FPS, seed):
+        yield sample
+    if sample is None:
+        raise ValueError(f"{path} has fewer than the three numbered frames that one exposure needs")
+
+
+def find_videos(source: Path) -> dict[str, Path]:
+    """Video files and folders of frames, by where each goes in the dataset.
+
+    Those under a folder named `val…` or `test…`, as in REDS, are for testing; if there is none, every ninth is.
+    """
+    if not source.exists():
+        raise FileNotFoundError(f"there is no file or folder at {source}")
+    files = [
+        file for file in source.rglob("*") if not any(part.startswith(".") for part in file.relative_to(source).parts)
+    ]
+    found = {file for file in files if file.suffix.lower() in _VIDEO_SUFFIXES} if source.is_dir() else {source}
+    found |= {file.parent for file in files if file.suffix.lower() in FRAME_SUFFIXES}
+    places = {path: path.relative_to(source).parts or (source.resolve().stem,) for path in sorted(found)}
+    # REDS keeps blurred and reduced copies beside the sharp videos.
+    places = {
+        path: parts
+        for path, parts in places.items()
+        if not any("_blur" in part or "_bicubic" in part for part in parts[:-1])
+    }
+    if not places:
+        raise ValueError(f"{source} holds no video and no folder of frames")
+    tests = {path for path, parts in places.items() if any(part.startswith(("val", "test")) for part in parts[:-1])}
+    tests = tests or set(list(places)[_TEST_EVERY - 1 :: _TEST_EVERY])
+    return {f"{'test' if path in tests else 'train'}/{'-'.join(parts)}": path for path, parts in places.items()}
+
+
+def _size(path: Path) -> int:
+    """Tells one video from another of the same name."""
+    return sum(file.stat().st_size for file in (path.iterdir() if path.is_dir() else [path]) if file.is_file())

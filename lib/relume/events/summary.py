@@ -1,0 +1,31 @@
+"""What is in a recording, in words."""
+
+import numpy as np
+
+from relume.events.calibration.thresholds import thresholds
+from relume.events.recording import Recording
+
+
+def describe(recording: Recording) -> str:
+    """What `relume info` prints: the file's contents, and all that was estimated from them."""
+    (height, width), lengths = recording.shape, np.diff(recording.exposures) / 1000
+    if found := thresholds(recording):
+        threshold = f"about {found[1]:.2f} ON and {found[0]:.2f} OFF"
+    elif len((exposure := recording[len(recording) // 2]).events):
+        from relume.events import edi  # numba and SciPy take longer to import than most files do to read
+
+        threshold = f"roughly {edi.choose_threshold(exposure):.2f}, from one exposure"
+    else:
+        threshold = "unknown: too few events"
+    rate = f", {1e6 / recording.period:.1f} a second" if len(recording) > 1 else ""
+    facts = {
+        "sensor": f"{width}×{height}, {'colour' if recording.in_colour else 'grey'}",
+        "duration": f"{np.ptp(recording.exposures) / 1e6:.3f} s",
+        "frames": f"{len(recording):,}{rate}",
+        "exposure": " to ".join(dict.fromkeys(f"{length:.1f}" for length in (lengths.min(), lengths.max()))) + " ms",
+        "events": f"{len(recording.source):,}",
+        "threshold": threshold,
+        "hot pixels": f"{0 if recording.hot_pixels is None else recording.hot_pixels.sum():,}",
+        "clock offset": f"{recording.offset / 1000:.1f} ms",
+    }
+    return "\n".join([*(f"{name:<14}{fact}" for name, fact in facts.items()), *recording.notes])

@@ -1,0 +1,1 @@
+"""Ordinary pictures, files and downloads: nothing here knows about either camera."""

@@ -1,0 +1,41 @@
+"""Optical flow, and frames between two frames by it alone."""
+
+from collections.abc import Iterable, Iterator
+
+import cv2
+import numpy as np
+
+from relume.media.pictures import to_bytes
+
+_LEAST_SIDE = 32  # that the flow finder needs
+
+
+def find(first: np.ndarray, second: np.ndarray, rough: bool = False) -> np.ndarray:
+    """How far each pixel of `first` has moved in `second`, as H×W×2. A `rough` answer is many times quicker."""
+    finder = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_FAST if rough else cv2.DISOPTICAL_FLOW_PRESET_MEDIUM)
+    finder.setFinestScale(2 if rough else 0)
+    (height, width), margin = first.shape, [(0, max(_LEAST_SIDE - side, 0)) for side in first.shape]
+    a, b = (np.pad(to_bytes(frame), margin, "edge") for frame in (first, second))
+    return finder.calc(a, b, None)[:height, :width]  # type: ignore[call-overload]
+
+
+def warp(picture: np.ndarray, flow: np.ndarray) -> np.ndarray:
+    """What `picture`, of up to four channels, shows where `flow` points from each pixel."""
+    places = flow.copy()
+    places[..., 0] += np.arange(flow.shape[1], dtype=np.float32)
+    places[..., 1] += np.arange(flow.shape[0], dtype=np.float32)[:, None]
+    return cv2.remap(picture, places, None, cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE)  # type: ignore[call-overload]
+
+
+def moved_frames(first: np.ndarray, second: np.ndarray, at: Iterable[float]) -> Iterator[np.ndarray]:
+    """Both frames carried to each instant at a steady speed, as 2×H×W."""
+    forward, backward = find(first, second), find(second, first)
+    for t in map(float, at):
+        velocity = (1 - t) * forward - t * backward
+        yield np.stack([warp(first, -t * velocity), warp(second, (1 - t) * velocity)])
+
+
+def interpolate(first: np.ndarray, second: np.ndarray, at: Iterable[float]) -> np.ndarray:
+    """N×H×W frames at the instants `at`, from 0 to 1. The event paper uses a network, SepConv, for this."""
+    at = list(map(float, at))
+    return np.stack([a + t * (b - a) for t, (a, b) in zip(at, moved_frames(first, second, at), strict=True)]).clip(0, 1)
