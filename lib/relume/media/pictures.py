@@ -1,16 +1,22 @@
-"""Ordinary pictures: their files, their white level, and grey."""
+"""Ordinary pictures: their files, their size, and grey."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from io import BytesIO
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import DTypeLike
 from PIL import Image, ImageOps, ImageSequence
 
+from relume.media.white import Levels
+
 MAX_SIDE = 4096
 LUMA = np.array([0.299, 0.587, 0.114], np.float32)
 FRAME_SUFFIXES = {".png", ".jpg", ".jpeg", ".bmp", ".tif", ".tiff", ".pgm", ".ppm"}  # a GIF among frames is a preview
 PICTURE_SUFFIXES = FRAME_SUFFIXES | {".pbm", ".webp", ".gif"}
+_LUMA_PER_MILLE = np.array([299.0, 587.0, 114.0])  # exact for grey that was saved as RGB
+_TIFF_PHOTOMETRIC, _TIFF_SOFTWARE = 262, 305
 _OVERSHOOT = 1.5  # floats pass white a little after filtering
 
 
@@ -54,20 +60,108 @@ def is_picture(path: Path) -> bool:
 
 def pages(path: Path) -> Iterator[np.ndarray]:
     """Each picture in a file, upright and grey, as float32 with white at 1. A GIF or a TIFF may hold several."""
-    try:
-        with Image.open(path) as file:
-            # The further pages of a phone's JPEG are previews and depth maps.
-            for page in [file] if file.format == "MPO" else ImageSequence.Iterator(file):
-                values = np.asarray(ImageOps.exif_transpose(page).convert("F"))
-                kind = {"F": np.float32, "I": np.uint16}.get(page.mode[0], np.uint8)
-                yield values / np.float32(white_level(kind, values.max(), widened=kind == np.uint16))
-    except (OSError, SyntaxError, Image.DecompressionBombError) as error:
-        raise ValueError(f"{path} cannot be read as a picture: {error}") from error
+    levels = Levels()
+    with _opened(path) as file:
+        if file.mode[0] in "IF":
+            for page in ImageSequence.Iterator(file):
+                levels.add(np.asarray(page))
+        # The further pages of a phone's JPEG are previews and depth maps.
+        for page in [file] if file.format == "MPO" else ImageSequence.Iterator(file):
+            levels.add(values := _values(page, path, upright=True))
+            yield _scaled(values, levels.white(), colour=False)
 
 
 def read_grey(path: Path) -> np.ndarray:
     """The first of a file's `pages`."""
     return next(pages(path))
+
+
+def read_colour(path: Path) -> np.ndarray:
+    """A file's first picture, upright, as H×W×3 float32 with white at 1."""
+    return next(read_frames([path], colour=True))
+
+
+def read_frames(paths: Sequence[Path], colour: bool = False) -> Iterator[np.ndarray]:
+    """The frames of one video, each as `read_grey` or `read_colour` gives it, but with one white for all."""
+    levels = Levels()
+    for path in paths:
+        with _opened(path) as file:
+            if not (file.mode[0] in "IF" or _is_deep_colour(file)):
+                break
+            levels.add(_values(file, path, upright=False))
+    for path in paths:
+        with _opened(path) as file:
+            levels.add(values := _values(file, path, upright=True))
+        yield _scaled(values, 255 if values.dtype == np.uint8 else levels.white(), colour)
+
+
+def read_stored(source: Path | bytes) -> np.ndarray:
+    """A sensor's frame, H×W or H×W×3, with the values and the way up that its file holds."""
+    with _opened(source) as file:
+        check_size((file.height, file.width))
+        return _values(file, source, upright=False)
+
+
+def has_transparency(path: Path) -> bool:
+    with _opened(path) as file:
+        return file.has_transparency_data and file.convert("RGBA").getchannel("A").getextrema()[0] == 0
+
+
+@contextmanager
+def _opened(source: Path | bytes) -> Iterator[Image.Image]:
+    name = source if isinstance(source, Path) else "a compressed frame"
+    try:
+        with Image.open(source if isinstance(source, Path) else BytesIO(source)) as file:
+            yield file
+    except (OSError, SyntaxError, EOFError, Image.DecompressionBombError) as error:
+        raise ValueError(f"{name} cannot be read as a picture: {error}") from error
+
+
+def _is_deep_colour(page: Image.Image) -> bool:
+    is_still = getattr(page, "n_frames", 1) == 1
+    return page.mode.startswith("RGB") and any(";16" in str(tile[3]) for tile in getattr(page, "tile", [])) and is_still
+
+
+def _values(page: Image.Image, source: Path | bytes, upright: bool) -> np.ndarray:
+    if _is_deep_colour(page):
+        return _deep_colour(source.read_bytes() if isinstance(source, Path) else source, upright)
+    # tifffile marks booleans as "0 is white", although true is what its users see as white.
+    tags = getattr(page, "tag_v2", {})
+    inverted = page.mode == "1" and tags.get(_TIFF_PHOTOMETRIC) == 0 and tags.get(_TIFF_SOFTWARE) == "tifffile.py"
+    if upright:
+        page = ImageOps.exif_transpose(page)
+    if page.mode[0] in "IF":
+        return np.asarray(page)
+    if page.has_transparency_data:
+        return _without_alpha(np.asarray(page.convert("RGBA")))
+    values = np.asarray(page.convert("L" if page.mode in ("1", "L") else "RGB"))
+    return 255 - values if inverted else values
+
+
+def _deep_colour(encoded: bytes, upright: bool) -> np.ndarray:
+    import cv2  # slow to import, but Pillow drops the low byte of 16-bit colour
+
+    flags = cv2.IMREAD_COLOR | cv2.IMREAD_ANYDEPTH | (0 if upright else cv2.IMREAD_IGNORE_ORIENTATION)
+    if (bgr := cv2.imdecode(np.frombuffer(encoded, np.uint8), flags)) is None:
+        raise OSError("it is damaged or cut short")
+    return bgr[..., ::-1]
+
+
+def _without_alpha(rgba: np.ndarray) -> np.ndarray:
+    """A drawing in one ink is all in its alpha, and is shown on black or white. Other pictures ignore their alpha."""
+    colours, alpha = rgba[..., :3], rgba[..., 3]
+    if alpha.all() or not alpha.any() or np.ptp(ink := colours[alpha > 0], axis=0).any():
+        return colours
+    return alpha if ink[0].mean() > 127 else 255 - alpha
+
+
+def _scaled(values: np.ndarray, white: float, colour: bool) -> np.ndarray:
+    picture = values.astype(np.float32)
+    if picture.ndim == 3 and not colour:
+        picture = (values @ _LUMA_PER_MILLE / 1000).astype(np.float32)
+    elif picture.ndim == 2 and colour:
+        picture = np.dstack([picture] * 3)
+    return picture / np.float32(white)
 
 
 def resize(picture: np.ndarray, height: int, width: int) -> np.ndarray:
