@@ -1,100 +1,77 @@
 """Ordinary video in and out: a file, or a folder of numbered pictures."""
 
-import re
-from collections.abc import Callable, Iterable, Iterator
-from fractions import Fraction
+from collections.abc import Iterable, Iterator
 from itertools import chain
 from pathlib import Path
 
-import av
-import imageio.v3 as iio
 import numpy as np
+from PIL import Image
 
-from relume.media.files import replacing
+from relume.media import decoding
+from relume.media.encoding import CODECS, FASTEST, encode
 from relume.media.numbering import numbered
-from relume.media.pictures import FRAME_SUFFIXES, check_size, read_grey, to_bytes
+from relume.media.pictures import FRAME_SUFFIXES, read_frames, to_bytes
+from relume.media.results import looks_like_a_file, publishing
 
-_H264 = "libx264", {"crf": "14", "preset": "superfast"}
-CODECS = {".mp4": _H264, ".mkv": _H264, ".mov": _H264, ".avi": _H264, ".webm": ("libvpx-vp9", {"crf": "20", "b": "0"})}
-_LITTER = ".DS_Store", "Thumbs.db"
+_SLOWEST, _FASTEST = 0.01, 10**6  # frames a second
 
 
-def write(path: str | Path, frames: Iterable[tuple[int, np.ndarray]], rate: float = 30) -> None:
+def write(
+    path: str | Path, frames: Iterable[tuple[int, np.ndarray]], rate: float = 30, *, overwrite: bool = True
+) -> None:
     """Save what `relume.stream` yields, as a video that plays `rate` frames a second or as a folder of PNGs.
 
-    Each of `frames` is a time in µs and a picture in 0..1, H×W or H×W×3.
+    Each of `frames` is a time in µs and a picture in 0..1, H×W or H×W×3. With `overwrite`, a file at `path` is
+    replaced, and so is a folder that holds nothing but an earlier result.
 
     >>> write("fade.mp4", ((1000 * n, np.full((32, 48), n / 9)) for n in range(10)), rate=25)
-    >>> frame_rate(Path("fade.mp4")), len(list(read(Path("fade.mp4"))))
+    >>> frame_rate("fade.mp4"), len(list(read("fade.mp4")))
     (25.0, 10)
     """
     path = Path(path)
-    if not 0.01 <= rate <= 10**6:
-        raise ValueError(f"the playback rate must be from 0.01 to 1,000,000 frames a second, not {rate}")
-    if not (is_video := path.suffix.lower() in CODECS and not path.is_dir()):
-        check_folder(path, re.compile(r"\d{6,}\.png|timestamps\.txt").fullmatch)
-    with replacing(path) as partial:
-        if is_video:
-            _encode(partial, (to_bytes(frame) for _, frame in frames), rate)
-        else:
-            partial.mkdir()
-            with (partial / "timestamps.txt").open("w") as times:
-                for index, (time, frame) in enumerate(frames):
-                    iio.imwrite(partial / f"{index:06d}.png", to_bytes(frame), compress_level=1)
-                    print(time, file=times)
-
-
-def check_folder(path: Path, is_ours: Callable[[str], object]) -> None:
-    """Refuse a place for PNGs that looks like a file, or that holds anything but an earlier result."""
-    if path.is_dir() and not all(is_ours(file.name) or file.name in _LITTER for file in path.iterdir()):
-        raise FileExistsError(f"the folder {path} holds other files, so it is not replaced; choose a new one")
-    if not path.is_dir() and (path.exists() or re.fullmatch(r"\.[a-zA-Z]\w{1,5}", path.suffix)):
+    is_video = path.suffix.lower() in CODECS and not path.is_dir()
+    if not is_video and looks_like_a_file(path):
         raise ValueError(f"{path} must be a folder for PNGs, or a video that ends in {', '.join(CODECS)}")
+    if not _SLOWEST <= rate <= fastest_rate(path):
+        limits = f"from {_SLOWEST} to {fastest_rate(path):,} frames a second"
+        raise ValueError(f"the playback rate of {path.name} must be {limits}, not {rate}")
+    with publishing(path, overwrite) as partial:
+        frames = iter(frames)
+        if (first := next(frames, None)) is None:
+            raise ValueError(f"there are no frames to write to {path}")
+        pictures = ((time, to_bytes(frame)) for time, frame in chain([first], frames))
+        if is_video:
+            encode(partial, (picture for _, picture in pictures), rate)
+        else:
+            _write_pngs(partial, pictures)
 
 
-def read(path: Path) -> Iterator[np.ndarray]:
-    """The grey frames of a video file or a folder, in 0..1."""
-    return map(read_grey, numbered(path, FRAME_SUFFIXES).values()) if path.is_dir() else _decode(path)
+def fastest_rate(path: Path) -> int:
+    """The most frames a second at which a video of this name can play."""
+    return FASTEST.get(path.suffix.lower(), _FASTEST)
 
 
-def frame_rate(path: Path) -> float | None:
-    """Frames a second, where the file says."""
+def read(path: str | Path, colour: bool = False) -> Iterator[np.ndarray]:
+    """The frames of a video file or a folder, as float32 in 0..1: grey, or H×W×3 with `colour`."""
+    path = Path(path)
     if path.is_dir():
-        return None
-    with _open(path) as file:
-        return float(_picture_stream(file).average_rate or 0) or None
+        return read_frames(list(numbered(path, FRAME_SUFFIXES).values()), colour)
+    return decoding.frames(path, colour)
 
 
-def _open(path: Path) -> av.container.InputContainer:
-    try:
-        return av.open(path)
-    except av.InvalidDataError as error:
-        raise ValueError(f"{path} is not a video, or is damaged") from error
+def read_steady(path: str | Path) -> Iterator[np.ndarray]:
+    """Grey frames evenly spaced at the `frame_rate`, even if the file's own are not, as a phone's seldom are."""
+    return read(path) if Path(path).is_dir() else decoding.steady_frames(Path(path))
 
 
-def _picture_stream(file: av.container.InputContainer) -> av.VideoStream:
-    if not file.streams.video:
-        raise ValueError(f"{file.name} holds no video")
-    check_size((file.streams.video[0].height, file.streams.video[0].width))
-    return file.streams.video[0]
+def frame_rate(path: str | Path) -> float | None:
+    """Frames a second, where the file says."""
+    return None if Path(path).is_dir() else decoding.frame_rate(Path(path))
 
 
-def _decode(path: Path) -> Iterator[np.ndarray]:
-    with _open(path) as file:
-        for frame in file.decode(_picture_stream(file)):
-            pixels = frame.to_ndarray(format="gray") / np.float32(255)
-            yield np.rot90(pixels, frame.rotation // 90)  # phones store upright video sideways
-
-
-def _encode(path: Path, pictures: Iterator[np.ndarray], rate: float) -> None:
-    first = next(pictures)
-    codec, options = CODECS[path.suffix.lower()]
-    evening = [(0, side % 2) for side in first.shape[:2]] + [(0, 0)] * (first.ndim - 2)  # players want even sizes
-    with av.open(path, "w") as file:
-        track = file.add_stream(codec, Fraction(rate).limit_denominator(1001), options)
-        assert isinstance(track, av.VideoStream)
-        track.height, track.width = (side + side % 2 for side in first.shape[:2])
-        for picture in chain([first], pictures):
-            frame = av.VideoFrame.from_ndarray(np.pad(picture, evening, "edge"), "gray" if first.ndim == 2 else "rgb24")
-            file.mux(track.encode(frame))
-        file.mux(track.encode())
+def _write_pngs(folder: Path, pictures: Iterable[tuple[int, np.ndarray]]) -> None:
+    folder.mkdir()
+    with (folder / "timestamps.txt").open("w") as times:
+        for index, (time, picture) in enumerate(pictures):
+            Image.fromarray(picture).save(folder / f"{index:06d}.png", compress_level=1)
+            print(time, file=times)

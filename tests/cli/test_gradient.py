@@ -1,10 +1,12 @@
 import imageio.v3 as iio
 import numpy as np
 import pytest
+import tifffile
 from PIL import Image
 from relume import gradient, video
 from relume.evaluation import picture_sets
 from relume.evaluation.metrics import psnr
+from relume.gradient.bits import enlargement, may_be_negative
 from relume.media.pictures import to_bytes
 
 PHOTO = to_bytes(picture_sets.bundled("general")[0][1])
@@ -100,3 +102,63 @@ def test_nothing_is_written_over(run, bits, tmp_path):
     assert "cannot be read" in run("gradient", old, bits, "--overwrite", fails=True)
     assert old.read_text() == "mine"
     np.testing.assert_array_equal(iio.imread(bits), BITS)
+
+
+@pytest.mark.parametrize("ink", [0, 255])
+@pytest.mark.parametrize("opaque", [BITS, ~BITS])
+def test_one_ink_on_transparent(run, tmp_path, ink, opaque):
+    iio.imwrite(tmp_path / "a.png", np.dstack([np.full(BITS.shape, ink)] * 3 + [opaque * 255]).astype(np.uint8))
+    run("gradient", tmp_path / "a.png", tmp_path / "grey.png")
+    assert_holds(tmp_path / "grey.png", gradient.recover(BITS))
+
+
+def test_booleans_from_tifffile(run, tmp_path):
+    tifffile.imwrite(tmp_path / "a.tif", BITS)
+    run("gradient", tmp_path / "a.tif", tmp_path / "grey.png")
+    assert_holds(tmp_path / "grey.png", gradient.recover(BITS))
+
+
+@pytest.mark.parametrize("quality", [50, 95])
+def test_0_and_1_in_a_jpeg_are_refused(run, tmp_path, quality):
+    Image.fromarray(BITS.astype(np.uint8)).save(tmp_path / "a.jpg", quality=quality)
+    assert "0 and 1" in run("gradient", tmp_path / "a.jpg", tmp_path / "grey.png", fails=True)
+
+
+def enlarge(path, factor, how):
+    size = [round(side * factor) for side in BITS.shape[::-1]]
+    Image.fromarray(BITS).convert("L").resize(size, Image.Resampling[how]).save(path)
+    return path
+
+
+@pytest.mark.parametrize(("factor", "how"), [(2, "NEAREST"), (3, "NEAREST"), (2, "BICUBIC")])
+def test_enlarged_bits_are_reduced(run, tmp_path, factor, how):
+    run("gradient", enlarge(tmp_path / "a.png", factor, how), tmp_path / "grey.png")
+    assert_holds(tmp_path / "grey.png", gradient.recover(BITS))
+
+
+def test_unevenly_enlarged_bits_are_refused(run, tmp_path):
+    message = run("gradient", enlarge(tmp_path / "a.png", 1.5, "NEAREST"), tmp_path / "grey.png", fails=True)
+    assert "enlarged about 1.5 times" in message
+
+
+@pytest.mark.parametrize("threshold", [0.01, 0.03, 0.09])
+def test_a_negative_is_told_however_busy_the_picture(threshold):
+    for photo in picture_sets.bundled("general")[0]:
+        bits = gradient.sense(photo, threshold)
+        assert (may_be_negative(bits), may_be_negative(~bits), enlargement(bits)) == (False, True, 1)
+
+
+def test_a_cut_video_replaces_nothing(run, tmp_path):
+    video.write(film := tmp_path / "film.webm", enumerate(FILM))
+    film.write_bytes(film.read_bytes()[:2000])
+    video.write(out := tmp_path / "out", enumerate(FILM[:2]))
+    assert "cut short" in run("gradient", film, out, "--overwrite", fails=True)
+    assert len(list(video.read(out))) == 2
+
+
+def test_pictures_that_only_have_the_names_of_results_are_kept(run, bits, tmp_path_factory):
+    run("gradient", bits.parent, out := tmp_path_factory.mktemp("out"))
+    run("gradient", bits.parent, out, "--overwrite")
+    (out / "bits.png").write_text("mine")
+    assert "bits.png" in run("gradient", bits.parent, out, "--overwrite", fails=True)
+    assert (out / "bits.png").read_text() == "mine"

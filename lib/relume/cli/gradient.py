@@ -33,7 +33,8 @@ def gradient(
     check_output(out, overwrite, *filter(None, (image, how["weights"])))
     if simulate and threshold is None:
         threshold = THRESHOLDS[how["prior"]]
-    from relume.cli.converting import Reading, convert
+    from relume.cli.converting import convert
+    from relume.cli.sensing import Reading
 
-    convert(image, out, Reading(threshold, edges), **how)
+    convert(image, out, Reading(threshold, edges), overwrite, **how)
     print(f"Wrote {out}")
