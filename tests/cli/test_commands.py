@@ -90,3 +90,19 @@ def test_a_message_names_the_flag_that_settles_it(run, arrays, tmp_path):
     np.savez(path := tmp_path / "a.npz", **arrays | {"t": arrays["t"] + 60_000_000})
     assert "--offset-ms" in run("info", path, fails=True)
     assert "60000.0 ms" in run("info", path, "--offset-ms", 60_000)
+
+
+@pytest.mark.parametrize("named", ["events.txt", "."])
+def test_a_recordings_own_frames_are_kept(run, arrays, tmp_path, named):
+    video.write(frames := tmp_path / "frames", enumerate(arrays["frames"] / 255))  # so they are a result as well
+    (folder := tmp_path / "recording").mkdir()
+    np.savetxt(folder / "events.txt", np.column_stack([arrays[key][:100] for key in "txyp"]), "%d")
+    rows = (f"{begin} {end} ../frames/{n:06d}.png\n" for n, (begin, end) in enumerate(arrays["exposures"]))
+    (folder / "images.txt").write_text("".join(rows))
+    assert "the input" in run("recover", folder / named, frames, "--overwrite", fails=True)
+    np.testing.assert_array_equal(iio.imread(frames / "000005.png"), arrays["frames"][5])
+
+
+def test_a_rate_above_the_formats_is_played_slower(run, npz, tmp_path):
+    run("recover", npz, out := tmp_path / "a.mkv", "--fps", 2000, "--stop", 0.005)
+    assert (video.frame_rate(out), len(list(video.read(out)))) == (1000, 11)

@@ -39,22 +39,27 @@ def recover(
 ) -> None:
     """Turn a recording into sharp video.
 
-    FILE is AEDAT4, a ROS bag, HDF5, .npz, or an eSL-Net or RPG text folder. OUT is a video (.mp4, .mkv, .mov, .avi,
-    .webm), or a folder for PNGs.
+    FILE is AEDAT4, a ROS bag, HDF5, .npz, or an eSL-Net, TimeLens or RPG text folder. OUT is a video (.mp4, .mkv, .mov,
+    .avi, .webm), or a folder for PNGs.
     """
     from tqdm import tqdm
 
     from relume import video
+    from relume.events.reading.formats import sources
     from relume.events.timeline import Timeline
     from relume.media.files import check_output
 
-    check_output(out, overwrite, *filter(None, (file, weights, reading["frames_folder"])))
+    check_output(out, overwrite, *sources(file, reading["frames_folder"]), *filter(None, [weights]))
     recording = relume.read(file, **reading)
     for note in recording.notes:
         print(options.with_flags(note), file=sys.stderr)
     count = Timeline(recording, fps, frames, start, stop).count()
+    if playback is None:
+        playback = min(fps or 30, video.fastest_rate(out))
+        if fps and playback < fps:
+            print(f"{out.name} plays at {playback:,} frames a second, the most that its format holds.", file=sys.stderr)
     how: dict[str, Any] = {"method": method, "scale": scale, "weights": weights, "device": device}
     sharp = relume.stream(recording, fps, frames=frames, start=start, stop=stop, **how)
     with tqdm(sharp, total=count, unit=" frames", leave=False, disable=None) as counted:
-        video.write(out, counted, (fps or 30) if playback is None else playback)
+        video.write(out, counted, playback, overwrite=overwrite)
     print(f"Wrote {count:,} frames to {out}")

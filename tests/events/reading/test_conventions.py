@@ -49,6 +49,21 @@ def test_frame_depths(arrays, recording, convert, tmp_path):
     assert_same(relume.read(tmp_path / "a.npz"), recording)
 
 
+@pytest.mark.parametrize(("bits", "kind"), [(10, np.float32), (12, np.float32), (12, np.uint16), (14, np.uint16)])
+@pytest.mark.parametrize("dimming", [1, 2])
+def test_white_is_found(arrays, bits, kind, dimming):
+    frames = (arrays["frames"] // dimming * ((2**bits - 1) / 255)).round().astype(kind)
+    assert relume.from_arrays(**arrays | {"frames": frames}).white == 2**bits - 1
+
+
+def test_dark_frames_of_unclear_depth_ask_for_white(arrays):
+    noise = np.random.default_rng(0).integers(0, 3, arrays["frames"].shape, np.uint16)
+    dark = arrays | {"frames": arrays["frames"] * np.uint16(3) + noise}
+    with pytest.raises(ValueError, match="may have 10 bits.*white="):
+        relume.from_arrays(**dark)
+    np.testing.assert_allclose(relume.from_arrays(**dark, white=4095)[0].frame, dark["frames"][0] / 4095, atol=1e-6)
+
+
 def test_stray_events_are_dropped_and_counted(arrays, recording):
     strays = {"t": [40_000] * 3, "x": [-1, 128, 70_000], "y": [0, 0, 0], "p": [1, 1, 1]}
     found = relume.from_arrays(**arrays | {key: np.append(arrays[key], strays[key]) for key in strays})
@@ -72,7 +87,7 @@ def test_pixels_counted_from_one(arrays, recording):
         (lambda a: {"exposures": a["exposures"][:, ::-1]}, "ends before"),
         (lambda a: {"exposures": a["exposures"][1:]}, "6 frames"),
         (lambda a: {"frames": a["frames"][:, :60, :60]}, "differ in size"),
-        (lambda a: {"frames": a["frames"].repeat(2, 1).repeat(2, 2)}, "differ in size"),
+        (lambda a: {"frames": None, "exposures": None}, "needs frames"),
         (lambda a: {"frames": a["frames"] * np.nan}, "finite"),
     ],
 )

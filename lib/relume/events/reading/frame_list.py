@@ -1,42 +1,143 @@
 """Frames kept as picture files, with their times in a text file beside them."""
 
+import re
+from itertools import pairwise
 from pathlib import Path, PureWindowsPath
 
-import imageio.v3 as iio
-import numpy as np
-
-from relume.events.reading.conventions import check_limits
+from relume.events.reading import tables
 from relume.events.reading.intake import Intake
-from relume.events.reading.tables import number, rows
+from relume.events.reading.tables import number
 from relume.media.numbering import numbered
-from relume.media.pictures import FRAME_SUFFIXES
+from relume.media.pictures import FRAME_SUFFIXES, PICTURE_SUFFIXES, read_stored
 
-_TIME_LISTS = ("images.txt", "exposure_timestamps.txt", "timestamps.txt")
+_LIST_NAMES = "images", "exposure_timestamps", "timestamps", "timestamp", "frames", "image_timestamps"
+_LIST_SUFFIXES = ".txt", ".csv", ".tsv"
+_ROLES = {  # the first that matches a column's name
+    "id": r"(frame|image|img)?[ _]?(id|idx|index|no|nr|num|number|n|seq)?",
+    "begin": r".*(start|begin).*",
+    "end": r"(.*[^a-z])?(end|stop).*",
+    "other": r"(exp|dur|gain|shutter).*",
+    "time": r".*(time|stamp).*|ts?([ _(].*)?",
+}
 
-
-def read_pixels(path: Path) -> np.ndarray:
-    with iio.imopen(path, "r", plugin="pillow") as file:
-        check_limits(shape=file.properties(index=0).shape)
-        return file.read(index=0)
+_Row = tuple[int, list[str]]  # a line's number and its fields
 
 
 def add_frames_from(folder: Path, intake: Intake) -> None:
-    """Each row of the list of times holds a time stamp, or a begin and an end, and may name its picture."""
+    for path, begin, end in entries(folder):
+        intake.add_frame(read_stored(path), begin, end)
+
+
+def entries(folder: Path) -> list[tuple[Path, float, float]]:
+    """Each picture with its begin and end. A row of the list holds those or a time stamp, and may name its picture."""
     if not folder.is_dir():
         raise NotADirectoryError(f"there is no folder of frames at {folder}")
-    lists = (place / name for place in (folder, *folder.resolve().parents[:2]) for name in _TIME_LISTS)
+    places = folder, *folder.resolve().parents[:2]
+    lists = (place / (name + suffix) for place in places for name in _LIST_NAMES for suffix in _LIST_SUFFIXES)
     if not (listing := next(filter(Path.is_file, lists), None)):
-        raise ValueError(f"the frames in {folder} have no times: list them in {' or '.join(_TIME_LISTS)}")
-    entries = [fields for fields in rows(listing) if any(number(field) is not None for field in fields)]
-    names = [" ".join(field for field in fields if number(field) is None) for fields in entries]
+        raise ValueError(f"the frames in {folder} have no times: list them in images.txt or timestamps.txt")
+    try:
+        header, rows = _table(listing)
+        ids, begins, ends = _columns(header, rows)
+        return list(zip(_pictures(folder, listing, header, rows, ids), begins, ends, strict=True))
+    except UnicodeDecodeError:
+        raise
+    except ValueError as error:
+        raise ValueError(f"{listing.name}: {error}") from error
+
+
+def _table(listing: Path) -> tuple[list[str], list[_Row]]:
+    """The line above the first frame's, in lower case, and each frame's."""
+    header: list[str] = []
+    rows: list[_Row] = []
+    for line_number, line in enumerate(listing.read_text(encoding="utf-8-sig").splitlines(), 1):
+        tables.check_no_spreadsheet_error(line, line_number)
+        is_comment = line.lstrip().startswith(("#", "%"))
+        if not (found := tables.fields(line.lstrip("#% "))):
+            continue
+        words = [field for field in found if number(field) is None]
+        names_a_picture = any(map(_is_picture_name, words))
+        is_under_header = len(found) == len(header) and any(_role(name) in ("time", "begin") for name in header)
+        if not is_comment and (names_a_picture or not words or (is_under_header and len(words) < len(found))):
+            rows.append((line_number, found))
+        elif not rows and len(words) == len(found):
+            names = [field.lower() for field in found]
+            is_prose = tables.separator(line) == " " and "other" in map(_role, names[:-1])
+            header = header if is_prose else names
+        elif rows and not is_comment and [field.lower() for field in found] != header:
+            raise ValueError(f"line {line_number} must hold a frame's time, not {line.strip()[:80]!r}")
+    if not rows:
+        raise ValueError("no line holds a frame's time")
+    return header, rows
+
+
+def _is_picture_name(field: str) -> bool:
+    return PureWindowsPath(field).suffix.lower() in PICTURE_SUFFIXES
+
+
+def _role(name: str) -> str:
+    return next((role for role, pattern in _ROLES.items() if re.fullmatch(pattern, name)), "other")
+
+
+def _columns(header: list[str], rows: list[_Row]) -> tuple[list[float], list[float], list[float]]:
+    """The frames' numbers, if the list has them, their begins and their ends."""
+    first = rows[0][1]
+    numeric = [place for place, field in enumerate(first) if number(field) is not None]
+    roles: dict[str, int] = {}
+    for place in sorted(range(len(header)), key=lambda place: place not in numeric):
+        roles.setdefault(_role(header[place]), place)
+    if len(header) == len(first) and roles.keys() & {"time", "begin"}:
+        times = [roles["begin"], roles["end"]] if {"begin", "end"} <= roles.keys() else []
+        begins, ends = (_column(rows, place) for place in times or [roles.get("time", roles.get("begin", 0))] * 2)
+        return _column(rows, roles["id"]) if roles.get("id") in numeric else [], begins, ends
+
+    # A picture's name may hold spaces, so without a header only the numbers are counted.
+    rows = [(line_number, [field for field in found if number(field) is not None]) for line_number, found in rows]
+    for line_number, found in rows:
+        if not found:
+            raise ValueError(f"line {line_number} holds no time")
+        if len(found) != len(numeric):
+            raise ValueError(f"line {rows[0][0]} holds {len(numeric)} numbers, but line {line_number} {len(found)}")
+    columns = [_column(rows, place) for place in range(len(numeric))]
+    ids = columns.pop(0) if len(columns) > 1 and _counts_frames(columns[0], columns[1]) else []
+    if len(columns) > 2:
+        raise ValueError(f"line {rows[0][0]} must give one or two times, or else a header must name the columns")
+    return ids, columns[0], columns[-1]
+
+
+def _column(rows: list[_Row], place: int) -> list[float]:
+    values: list[float] = []
+    for line_number, found in rows:
+        if place >= len(found) or (value := number(found[place])) is None:
+            raise ValueError(f"line {line_number} must hold a frame's time, not {' '.join(found)[:80]!r}")
+        if values and isinstance(values[-1], int) and value < values[-1] and re.match(tables.GROUPED, found[place]):
+            raise tables.grouped_digits(found[place], line_number)
+        values.append(value)
+    return values
+
+
+def _counts_frames(column: list[float], times: list[float]) -> bool:
+    """Whether `column` goes up by ones, or by a few where frames were dropped, and `times` do not."""
+    steps, time_steps = ([b - a for a, b in pairwise(values)] for values in (column, times))
+    return all(isinstance(step, int) for step in steps) and 1 in steps and steps != time_steps
+
+
+def _pictures(folder: Path, listing: Path, header: list[str], rows: list[_Row], ids: list[float]) -> list[Path]:
+    homes = [home for home in (folder, folder / "images", folder / "frames") if home.is_dir()]
+    names = [_name(found, len(header) == len(found)) for _, found in rows]
     if all(names):
-        paths = [listing.parent / PureWindowsPath(name).as_posix() for name in names]
-    else:
-        paths = list(numbered(folder, FRAME_SUFFIXES).values())
-    if len(paths) != len(entries):
-        raise ValueError(f"{listing.name} has {len(entries)} times, but {folder} has {len(paths)} pictures")
-    for path, fields in zip(paths, entries, strict=True):
-        times = [time for time in map(number, fields) if time is not None]
-        if len(times) > 2:
-            raise ValueError(f"{listing.name} must give one or two times a frame, but has the row {' '.join(fields)!r}")
-        intake.add_frame(read_pixels(path), times[0], times[-1])
+        home = next((home for home in (listing.parent, *homes) if (home / names[0]).is_file()), listing.parent)
+        return [home / name for name in names]
+    pictures = next(filter(None, (numbered(home, FRAME_SUFFIXES) for home in homes)), {})
+    if ids and set(ids) <= pictures.keys():
+        return [pictures[int(each)] for each in ids]
+    if len(pictures) != len(rows):
+        raise ValueError(f"there are {len(rows)} times, but {folder} has {len(pictures)} pictures")
+    return list(pictures.values())
+
+
+def _name(found: list[str], one_field: bool) -> str:
+    """The picture that a row names, if any. Unless it is `one_field`, spaces may have split it."""
+    words = [field for field in found if number(field) is None]
+    last = next((place for place, word in enumerate(words) if _is_picture_name(word)), None)
+    return "" if last is None else PureWindowsPath(" ".join(words[last if one_field else 0 : last + 1])).as_posix()

@@ -6,9 +6,11 @@ from pathlib import Path
 
 import h5py
 
-from relume.events.reading.conventions import check_limits, choose_camera
+from relume.events.reading.clock import Clock
+from relume.events.reading.conventions import EVENT_NAMES, check_limits, choose_camera
+from relume.events.reading.event_intake import CHUNK
 from relume.events.reading.frame_list import add_frames_from
-from relume.events.reading.intake import CHUNK, Intake
+from relume.events.reading.intake import Intake
 from relume.events.reading.options import Options
 from relume.events.recording import Recording
 
@@ -17,10 +19,8 @@ _MOST_COMPRESSION = 10_000
 
 def read(path: Path, options: Options) -> Recording:
     with h5py.File(path) as file:
-        if "events/ts" in file:
-            intake = _event_utils(file, options)
-        elif "events/t" in file:
-            intake = _dsec(file, options)
+        if any(f"events/{name}" in file for name in EVENT_NAMES["t"]):
+            intake = _by_column(file, options)
         elif "davis" in file:
             intake = _mvsec(file["davis"][choose_camera(list(file["davis"]), options)], options)
         else:
@@ -30,9 +30,11 @@ def read(path: Path, options: Options) -> Recording:
     return intake.finish()
 
 
-def _event_utils(file: h5py.File, options: Options) -> Intake:
+def _by_column(file: h5py.File, options: Options) -> Intake:
     intake = Intake(options)
-    _add_columns(intake, [_dataset(file, f"events/{name}") for name in ("ts", "xs", "ys", "ps")])
+    names = [next((name for name in names if name in file["events"]), key) for key, names in EVENT_NAMES.items()]
+    start = file["t_offset"][()].item() if "t_offset" in file else 0
+    _add_columns(intake, [_dataset(file, f"events/{name}") for name in names], start)
     for name in [] if options.frames_folder else file.get("images", []):
         image = _dataset(file["images"], name)
         check_limits(shape=image.shape)
@@ -41,13 +43,6 @@ def _event_utils(file: h5py.File, options: Options) -> Intake:
             raise ValueError(f"images/{name} has no attribute {shutter[0]}")
         pixels = image[()]
         intake.add_frame(pixels[..., 2::-1] if pixels.ndim == 3 else pixels, *(image.attrs[key] for key in shutter))
-    return intake
-
-
-def _dsec(file: h5py.File, options: Options) -> Intake:
-    intake = Intake(options)
-    start = file["t_offset"][()].item() if "t_offset" in file else 0
-    _add_columns(intake, [_dataset(file, f"events/{name}") for name in "txyp"], start)
     return intake
 
 
@@ -70,11 +65,12 @@ def _mvsec(camera: h5py.Group, options: Options) -> Intake:
     return intake
 
 
-def _add_columns(intake: Intake, columns: list[h5py.Dataset], start: int = 0) -> None:
+def _add_columns(intake: Intake, columns: list[h5py.Dataset], start: int) -> None:
+    clock = Clock()  # a wrap shows only before `start` is added
     check_limits(events=(count := max(column.size for column in columns)))
     for first in range(0, count, CHUNK):
         t, x, y, p = (column[first : first + CHUNK] for column in columns)
-        intake.add_events(t.astype("int64") + start if start else t, x, y, p)
+        intake.add_events(clock.follow(t)[0] + start if start and len(t) else t, x, y, p)
 
 
 def _dataset(group: h5py.Group, name: str) -> h5py.Dataset:

@@ -1,15 +1,19 @@
 """The project's own format: `t`, `x`, `y`, `p`, `frames` and `exposures` in one `.npz`."""
 
 import math
+import zlib
 from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from zipfile import ZipFile
+from zipfile import BadZipFile, ZipFile
 
 import numpy as np
 from numpy.lib import format as npy
 
-from relume.events.reading.conventions import check_limits
-from relume.events.reading.intake import CHUNK, Intake
+from relume.events.reading.conventions import EVENT_NAMES, check_limits
+from relume.events.reading.event_intake import CHUNK
+from relume.events.reading.frame_list import add_frames_from
+from relume.events.reading.intake import Intake
 from relume.events.reading.options import Options
 from relume.events.recording import Recording
 from relume.media.numbering import numbered
@@ -17,31 +21,56 @@ from relume.media.numbering import numbered
 
 def read(path: Path, options: Options) -> Recording:
     """One file, or a folder of numbered ones as `relume simulate` writes for each video."""
-    intake = Intake(options, shortest=10)  # the format asks for microseconds, so only frame numbers are in doubt
+    # The format asks for microseconds, so only frame numbers are in doubt.
+    intake = Intake(options) if options.frames_folder else Intake(options, shortest=10)
     if path.is_file():
-        _add(path, intake, section=False)
+        with ZipFile(path) as archive:
+            _add(archive, intake, section=False)
     else:
         if len(folders := sorted({file.parent for file in (*path.glob("*.npz"), *path.glob("*/*/*.npz"))})) > 1:
             raise ValueError(f"this dataset holds {len(folders)} videos; name one, such as {folders[0]}")
         for file in numbered(folders[0], {".npz"}).values():
-            _add(file, intake, section=True)
+            with one_of_many(file) as archive:
+                _add(archive, intake, section="frames.npy" in archive.namelist())
+    if options.frames_folder:
+        add_frames_from(Path(options.frames_folder), intake)
     return intake.finish()
 
 
-def _add(path: Path, intake: Intake, section: bool) -> None:
-    with ZipFile(path) as archive:
-        *columns, frames, times = (_Array(archive, key) for key in ("t", "x", "y", "p", "frames", "exposures"))
+@contextmanager
+def one_of_many(path: Path) -> Iterator[ZipFile]:
+    """Open one of a folder's files, so that an error names it."""
+    try:
+        with ZipFile(path) as archive:
+            yield archive
+    except (BadZipFile, zlib.error, EOFError) as error:
+        raise ValueError(f"{path.name} is damaged or cut short ({error})") from error
+    except ValueError as error:
+        raise ValueError(f"{path.name}: {error}") from error
+
+
+def add_events(archive: ZipFile, intake: Intake, section: bool = False) -> None:
+    held = archive.namelist()
+    keys = [next((name for name in names if f"{name}.npy" in held), key) for key, names in EVENT_NAMES.items()]
+    columns = [_Array(archive, key) for key in keys]
+    if len(set(sizes := [math.prod(column.shape) for column in columns])) > 1:
+        raise ValueError(f"t, x, y and p must be equally long, but their sizes are {sizes}")
+    check_limits(events=sizes[0])
+    for run in zip(*(column.runs(sizes[0] if section else CHUNK) for column in columns), strict=True):
+        (intake.add_section if section else intake.add_events)(*run)
+
+
+def _add(archive: ZipFile, intake: Intake, section: bool) -> None:
+    if not intake.options.frames_folder and {"frames.npy", "exposures.npy"} & set(archive.namelist()):
+        frames, times = _Array(archive, "frames"), _Array(archive, "exposures")
         if len(frames.shape) < 3 or times.shape != (frames.shape[0], 2):
             raise ValueError(
                 f"frames must be N×H×W and exposures N×2, but their sizes are {frames.shape} and {times.shape}"
             )
-        if len(set(sizes := [math.prod(column.shape) for column in columns])) > 1:
-            raise ValueError(f"t, x, y and p must be equally long, but their sizes are {sizes}")
-        check_limits(shape=frames.shape[1:], frames=frames.shape[0], events=sizes[0])
-        for run in zip(*(column.runs(sizes[0] if section else CHUNK) for column in columns), strict=True):
-            (intake.add_section if section else intake.add_events)(*run)
+        check_limits(shape=frames.shape[1:], frames=frames.shape[0])
         for frame, (begin, end) in zip(frames.rows(), times.rows(), strict=True):
             intake.add_frame(frame, begin, end)
+    add_events(archive, intake, section)
 
 
 class _Array:

@@ -24,6 +24,7 @@ class Options:
     columns: str | None = _option(str, "The order of a text file's columns, such as xypt; _ skips one.")
     camera: str | None = _option(str, "Which camera of several, such as left.")
     frames_folder: str | Path | None = _option(Path, "A folder of frames and their times, if the file has none.")
+    as_is: bool = _option(bool, "Neither line the events up with the frames, nor refuse them if they do not fit.")
 
     def __post_init__(self) -> None:
         if self.time_unit not in (None, *NANOSECONDS):

@@ -13,8 +13,20 @@ from rosbags.typesys.msg import normalize_msgtype
 
 def lacks_index(path: Path) -> bool:
     with path.open("rb") as file:
-        is_ros1 = file.readline(16).startswith(b"#ROSBAG")
-        return is_ros1 and not 0 < Header.read(file).get_uint64("index_pos") < path.stat().st_size
+        if not file.readline(16).startswith(b"#ROSBAG"):
+            return False
+        header = Header.read(file)
+        if not 0 < (position := header.get_uint64("index_pos")) < path.stat().st_size:
+            return True
+        file.seek(position)
+        return sum(1 for _ in _records(file)) < header.get_uint32("conn_count") + header.get_uint32("chunk_count")
+
+
+def has_every_message(path: Path) -> bool:
+    """Whether the cut is in the index, which comes last."""
+    with path.open("rb") as file:
+        file.readline(16)
+        return 0 < Header.read(file).get_uint64("index_pos") <= path.stat().st_size
 
 
 def copy_whole_messages(path: Path, copy: Path) -> None:

@@ -9,6 +9,7 @@ from typing import BinaryIO
 import numpy as np
 import polars as pl
 
+from relume.events.reading import tables
 from relume.events.reading.frame_list import add_frames_from
 from relume.events.reading.intake import Intake
 from relume.events.reading.options import Options
@@ -17,11 +18,12 @@ from relume.events.recording import Recording
 
 _BLOCK = 2**23  # bytes parsed at a time
 _MOST_PREAMBLE = 1000  # lines
+_FINITE = pl.element().filter(pl.element().is_finite())
 _NAMES = {"t": r"t|ts|time.*|t[ _(].*", "x": r"xs?|x[ _(].*|col.*", "y": r"ys?|y[ _(].*|row", "p": r"ps?|pol.*|on"}
 
 
 def read(path: Path, options: Options) -> Recording:
-    table = next(filter(Path.is_file, (path / "events.txt", path / "events.csv")), path)
+    table = next(filter(Path.is_file, (path / f"events.{suffix}" for suffix in ("txt", "csv", "tsv"))), path)
     intake = Intake(options)
     with table.open("rb") as file:
         line_number, first_row, header = _skip_preamble(file, intake)
@@ -46,6 +48,7 @@ def _skip_preamble(file: BinaryIO, intake: Intake) -> tuple[int, str, str]:
         position, line = file.tell(), file.readline(4096).decode("utf-8-sig")
         if "\r" in line.rstrip():
             raise ValueError("lines end in a bare carriage return: save the file with Unix or Windows line endings")
+        tables.check_no_spreadsheet_error(line, line_number)
         found = fields(line.lstrip("#% "))
         values = [] if line.lstrip().startswith(("#", "%")) else [number(field) for field in found]
         if not line or len(values) - values.count(None) > 2:
@@ -72,6 +75,8 @@ def _blocks(file: BinaryIO, intake: Intake) -> Iterator[bytes]:
 
 def _parse(block: bytes, first_row: str, order: str, line_number: int) -> list[np.ndarray]:
     """t, x, y and p. Regular text goes straight to polars; ragged text is split field by field first."""
+    if b"#" in block:
+        tables.check_no_spreadsheet_error(block.decode(), line_number)
     mark, places = separator(first_row), [order.index(name) for name in "txyp"]
     kinds = {
         "t": pl.Int64 if all(field.lstrip("-").isdigit() for field in fields(first_row)) else pl.Float64,
@@ -80,13 +85,16 @@ def _parse(block: bytes, first_row: str, order: str, line_number: int) -> list[n
     with suppress(pl.exceptions.PolarsError):
         schema = {str(place): kinds.get(name, pl.Int32) for place, name in enumerate(order)}
         table = pl.read_csv(block, has_header=False, separator=mark, schema=schema, comment_prefix="#")
-        if not any(table[:, place].has_nulls() for place in places):
+        if not any(table[:, place].has_nulls() for place in places) and table[:, places[0]].is_finite().all():
             return [table[:, place].to_numpy() for place in places]
 
     lines = pl.Series(block.decode().split("\n"))
     text = lines.str.replace(r"[#%].*", "").str.replace_all(",", " " if mark == "," else ".", literal=True)
     parts = text.str.replace_all(r"(?i)true", "1").str.replace_all(r"(?i)false", "0").str.extract_all(r'[^\s;"]+')
-    numbers = parts.list.gather(places, null_on_oob=True).cast(pl.List(pl.Float64), strict=False).list.drop_nulls()
+    wanted = parts.list.gather(places, null_on_oob=True)
+    for index in range(3):
+        _check_not_grouped(wanted.list.get(index), line_number, ascending=index == 0)
+    numbers = wanted.cast(pl.List(pl.Float64), strict=False).list.eval(_FINITE)
     sizes = parts.list.len()
     if (wrong := (sizes > 0) & ((sizes != len(order)) | (numbers.list.len() != 4))).any():
         place = wrong.arg_true()[0]
@@ -94,6 +102,20 @@ def _parse(block: bytes, first_row: str, order: str, line_number: int) -> list[n
             f"line {line_number + place} must be the numbers {' '.join(order)}, not {lines[place].strip()[:80]!r}"
         )
     return [numbers.filter(sizes > 0).list.get(index).to_numpy() for index in range(4)]
+
+
+def _check_not_grouped(column: pl.Series, line_number: int, ascending: bool) -> None:
+    """`3.048` stands for 3048 if it is less than a time before it, or if no other field has a fraction."""
+    grouped = column.str.contains(tables.GROUPED)
+    if not grouped.any():
+        return
+    whole, values = column.cast(pl.Int64, strict=False), column.cast(pl.Float64, strict=False)
+    suspect = grouped & values.is_null()
+    if (grouped | whole.is_not_null()).all() and whole.count():
+        suspect |= (grouped & (values + 1 < whole.forward_fill())) if ascending else grouped
+    if suspect.any():
+        place = suspect.arg_true()[0]
+        raise tables.grouped_digits(column[place], line_number + place)
 
 
 def _check_usual_order(columns: list[np.ndarray]) -> None:

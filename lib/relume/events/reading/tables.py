@@ -2,14 +2,9 @@
 
 import csv
 import re
-from collections.abc import Iterator
-from pathlib import Path
 
-
-def rows(path: Path) -> Iterator[list[str]]:
-    """The fields of every line that is neither empty nor a comment."""
-    with path.open(encoding="utf-8-sig") as file:
-        yield from (found for line in file if not line.lstrip().startswith("#") and (found := fields(line)))
+GROUPED = r"^-?[1-9]\d{0,2}([.,'’]\d{3})+$"  # digits in threes, as in 3.048
+_SPREADSHEET_ERROR = re.compile(r"#(N/?[ADV]\b|[¡¿]?[A-ZÀ-Ý][A-ZÀ-Ý/0]+[!?]|#{2,}(?=[,;\t]))")
 
 
 def separator(line: str) -> str:
@@ -29,3 +24,19 @@ def number(field: str) -> float | None:
     if re.fullmatch(r"[+-]?\d+", field):
         return int(field)
     return float(field.replace(",", ".")) if re.fullmatch(r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?", field) else None
+
+
+def check_no_spreadsheet_error(text: str, line_number: int) -> None:
+    """`#N/A` and its like would pass for comments. `text` starts at `line_number`."""
+    for error in _SPREADSHEET_ERROR.finditer(text):
+        before = text[text.rfind("\n", 0, error.start()) + 1 : error.start()]
+        if "#" not in before:
+            place = line_number + text.count("\n", 0, error.start())
+            raise ValueError(f"line {place} holds the spreadsheet error {error[0]}; mend or delete that row")
+
+
+def grouped_digits(field: str, line_number: int) -> ValueError:
+    return ValueError(
+        f"line {line_number} holds {field!r} among whole numbers, which looks like a thousands separator; "
+        f"save the numbers without one"
+    )
