@@ -21,7 +21,7 @@ seed = click.option("--seed", type=click.IntRange(0), default=0, help="The same 
 def reading(command: Command) -> Command:
     """Give a command a flag for each option of `relume.read`."""
     for option in reversed(fields(Options)):
-        command = click.option(_flag(option.name), **option.metadata)(command)
+        command = click.option(_flag(option.name), **option.metadata, is_flag=option.type is bool)(command)
     return command
 
 

@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike
 from relume.media.files import replacing
 from relume.media.pictures import grey, to_bytes
 
+_PAUSE_FRAMES, _PAUSE_TIME = 20, 10**6  # a gap longer than both, in frames and in µs, is a pause
 _EVENT_TYPES = {"t": np.int64, "x": np.uint16, "y": np.uint16, "p": np.uint8}
 
 
@@ -127,6 +128,9 @@ class Recording(Sequence[Exposure]):
     offset: int = 0  # how far the events' clock is ahead of the frames'
     hot_pixels: np.ndarray | None = None  # H×W, true where a pixel's events are left out
     notes: tuple[str, ...] = ()  # what was estimated, mended or lost on the way in
+    white: float | None = None  # the value that stood for white in the file
+    sensor: tuple[int, ...] | None = None  # the events' own height and width, until calibration has matched the frames'
+    fit: float | None = None  # the share of the frames' change that the events explain, where that can be told
 
     def __len__(self) -> int:
         return len(self.exposures)
@@ -160,7 +164,16 @@ class Recording(Sequence[Exposure]):
     @cached_property
     def period(self) -> float:
         """The usual time from one frame to the next; for a lone exposure, its length."""
-        return float(np.median(np.diff(self.exposures[:, 0])) if len(self) > 1 else np.ptp(self.exposures))
+        if len(self) == 1:
+            return float(np.ptp(self.exposures))
+        return float(np.median(np.diff(self.exposures[:, 0])[~self.pauses]))
+
+    @cached_property
+    def pauses(self) -> np.ndarray:
+        """For each gap between two exposures, whether the camera had stopped taking frames."""
+        steps = np.diff(self.exposures[:, 0])
+        usual = np.quantile(steps, 0.5, method="lower") if len(steps) else 0
+        return steps > max(_PAUSE_FRAMES * usual, _PAUSE_TIME)
 
     def events_between(self, begin: int, end: int) -> Events:
         """The events from `begin` to `end`, both included, whether the shutter was open or not."""

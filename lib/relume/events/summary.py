@@ -24,8 +24,14 @@ def describe(recording: Recording) -> str:
         "frames": f"{len(recording):,}{rate}",
         "exposure": " to ".join(dict.fromkeys(f"{length:.1f}" for length in (lengths.min(), lengths.max()))) + " ms",
         "events": f"{len(recording.source):,}",
+        "white": f"{recording.white:g}" if recording.white else "1",
+        "fit": _fit(recording.fit),
         "threshold": threshold,
         "hot pixels": f"{0 if recording.hot_pixels is None else recording.hot_pixels.sum():,}",
         "clock offset": f"{recording.offset / 1000:.1f} ms",
     }
     return "\n".join([*(f"{name:<14}{fact}" for name, fact in facts.items()), *recording.notes])
+
+
+def _fit(share: float | None) -> str:
+    return "unknown" if share is None else f"the events explain {share:.0%} of the change between frames"

@@ -23,7 +23,10 @@ class Segment(NamedTuple):
 
 @dataclass(frozen=True)
 class Timeline:
-    """The options are those of `relume.stream`. A segment with times `before` it always follows its neighbour's."""
+    """The options are those of `relume.stream`. A segment with times `before` it always follows its neighbour's.
+
+    No frame falls in a pause.
+    """
 
     recording: Recording
     fps: float | None = None
@@ -41,8 +44,9 @@ class Timeline:
         if not 0 <= self.start <= (np.inf if self.stop is None else self.stop):
             raise ValueError(f"start must be 0 or more and not after stop, but they are {self.start} and {self.stop}")
         exposures = self.recording.exposures
-        if self.frames is None and np.diff(exposures[:, 1], prepend=exposures[0, 0]).max() > MAX_FRAMES * self.step:
-            raise ValueError(f"at this rate one exposure or pause would take over {MAX_FRAMES:,} frames: lower fps")
+        longest = np.diff(exposures[:, 1], prepend=exposures[0, 0])[np.append(True, ~self.recording.pauses)].max()
+        if self.frames is None and longest > MAX_FRAMES * self.step:
+            raise ValueError(f"at this rate one exposure or gap would take over {MAX_FRAMES:,} frames: lower fps")
         if self.start * 1e6 > np.ptp(exposures) or next(iter(self), None) is None:
             raise ValueError(f"no frame falls from start to stop: the recording lasts {np.ptp(exposures) / 1e6:.3f} s")
 
@@ -73,6 +77,8 @@ class Timeline:
                 times = np.rint(times if self.frames > 1 else [(begin + end) / 2])
                 times = times[(times >= first) & (times <= last)]
             else:
+                if index and self.recording.pauses[index - 1]:
+                    taken = max(taken, int(np.ceil((begin - first) / step)))
                 until = min(end, (end + following) // 2, last)
                 reached = max(taken, int((until + 0.499 - first) // step) + 1)
                 times, taken = np.rint(first + np.arange(taken, reached) * step), reached

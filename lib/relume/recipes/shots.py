@@ -21,7 +21,7 @@ def random_shot(
     running at the start; so are a quarter of the others.
     """
     scene, pace = _scene(photos, rng, size, wild=faulty, steady=gap)
-    sensor = _faulty_sensor(rng) if faulty else _clean_sensor(rng)
+    sensor = faulty_sensor(rng) if faulty else _clean_sensor(rng)
     steps = max(16, int(pace * 4 / 3) + 2)
     lead = steps // 3 if faulty or gap or rng.random() < 0.25 else 0
     return scene, sensor, simulate(scene.render(np.arange(-lead, steps + 1) / steps), sensor, lead=lead, seed=rng)
@@ -63,7 +63,7 @@ def _clean_sensor(rng: np.random.Generator) -> Sensor:
     )
 
 
-def _faulty_sensor(rng: np.random.Generator) -> Sensor:
+def faulty_sensor(rng: np.random.Generator) -> Sensor:
     threshold = _log_uniform(rng, 0.15, 0.75)
     return Sensor(
         threshold=threshold,

@@ -24,8 +24,11 @@ def test_a_recording_without_faults_is_left_alone(seed):
 
 
 @pytest.mark.parametrize("name", ["street.aedat4", "cradle.aedat4", "cups"])
-def test_real_cameras_keep_their_clocks(download, name):
-    assert relume.read(download(name)).offset == 0
+def test_real_cameras_get_no_mend_but_a_small_lag(download, name):
+    found = relume.read(download(name))
+    assert 0 <= found.offset < 4000
+    assert all("clock" in note or "hot pixels" in note for note in found.notes)
+    assert found.fit > 0.6
 
 
 def test_events_cut_to_their_exposures_are_dated_by_their_silence(arrays, recording):

@@ -4,17 +4,19 @@ from dataclasses import replace
 
 import numpy as np
 
-from relume.events.calibration.agreement import LEAST_FIT, explained, frame_pairs
+from relume.events.calibration.agreement import LEAST_FIT, fits, frame_pairs
+from relume.events.calibration.silence import offsets_by_silence
 from relume.events.recording import Recording
 
 
 def thresholds(recording: Recording) -> tuple[float, float] | None:
     """The OFF and ON thresholds, or None if neighbouring frames and the events between do not show them."""
-    if not (pairs := frame_pairs(recording, 0, steady=False)):
+    pairs = frame_pairs(recording, 0)
+    if not pairs or offsets_by_silence(recording) is not None:
         return None
-    change = np.concatenate([pair.change for pair in pairs])
+    change = np.concatenate([pair.observe()[0] for pair in pairs])
     sides = [sign * change > 0.15 for sign in (-1, 1)]
-    if min(side.sum() for side in sides) < 50 or explained(pairs, np.zeros(1))[0] < LEAST_FIT:
+    if min(side.sum() for side in sides) < 50 or fits(pairs, np.zeros(1)).item() < LEAST_FIT:
         return None
     found = np.full(2, 0.25)
     for _ in range(4):
