@@ -1,6 +1,7 @@
 PYTHON ?= python3
 # The active `relume` conda environment if there is one, and otherwise a virtual environment made here.
 VENV ?= $(if $(filter relume,$(notdir $(CONDA_PREFIX))),$(CONDA_PREFIX),.venv)
+GPU_VENV ?= .venv-gpu
 TORCH ?= torch==2.13.0
 # Clear this for PyPI's own build of PyTorch, which on Linux is for CUDA.
 TORCH_INDEX ?= https://download.pytorch.org/whl/cpu
@@ -10,8 +11,9 @@ READY := $(VENV)/.relume-ready
 NOTEBOOKS := $(patsubst notebooks/%.py,%.ipynb,$(sort $(wildcard notebooks/*.py)))
 LIBRARY := $(shell find lib -name '*.py' -o -name '*.safetensors')
 VIEWERS := build/lab/@jupyterlab/docmanager-extension
-NETWORKS := fast between esl-x1 esl-x4 ista rcan gradient means \
+NETWORKS := fast between esl-x1 esl-x4 esl-small ista rcan gradient means \
 	$(addprefix autoencoder-,general portraits faces bedrooms buildings)
+JOBS ?= 2
 STUDENT ?= student
 ifdef RELUME_DATA
 override RELUME_DATA := $(shell mkdir -p "$(RELUME_DATA)" && cd "$(RELUME_DATA)" && pwd)
@@ -28,11 +30,13 @@ execute = mkdir -p $(@D) && $(BIN)/jupytext -q --to ipynb -o $@ $< && \
 help: ## list these targets
 	@sed -n 's/^\([a-z]*\):.*## \(.*\)/make \1\t\2/p' Makefile | expand -t 14
 
-figures: $(addprefix build/notebooks/,$(NOTEBOOKS)) ## write every table and figure into figures/
-	@$(BIN)/python tools/provenance.py build/downloads.txt > figures/provenance.json
+# The notebooks run side by side, a thread each, which is quicker than one at a time on every core.
+figures: build/downloads.txt ## write every table and figure into figures/: [JOBS=2]
+	@OMP_NUM_THREADS=1 $(MAKE) -s -j$(JOBS) $(addprefix build/notebooks/,$(NOTEBOOKS))
+	@OMP_NUM_THREADS=1 $(BIN)/python tools/provenance.py build/downloads.txt > figures/provenance.json
 	@echo "The figures are in figures/, and the executed notebooks in build/notebooks/."
-	@if ls figures/.stand-ins/* >/dev/null 2>&1; then \
-		echo "These show a stand-in, because a download was out of reach:"; cat figures/.stand-ins/*; fi
+	@if test -d figures/stand-ins && test -n "$$(find figures/stand-ins -type f)"; then \
+		echo "These are stand-ins, because a download was out of reach:"; find figures/stand-ins -type f; fi
 
 test: lint $(addprefix build/quick/,$(NOTEBOOKS)) ## lint, run every notebook at a small size, and run the tests
 	$(BIN)/python tools/course.py build/quick build/quick/course
@@ -66,14 +70,17 @@ weights: $(READY) ## retrain what is shipped: PHOTOS=folder [TRAIN='--precision 
 		$(BIN)/relume train $$network "$(or $(PHOTOS),$(error name a folder with PHOTOS=))" $(TRAIN) || exit 1; done
 	cp $(NETWORKS:%=runs/%.safetensors) lib/relume/networks/weights/
 
-paper: $(READY) ## train eSL-Net by the paper's own recipe: REDS=folder [SCALE=1]
-	$(BIN)/relume simulate "$(or $(REDS),$(error name a folder with REDS=))" runs/reds
-	$(BIN)/accelerate launch -m relume train esl-x$(or $(SCALE),4) runs/reds --paper $(TRAIN)
+# This target needs a GPU, so it keeps an environment of its own with PyPI's build of PyTorch.
+paper: ## train eSL-Net by the paper's own recipe: REDS=folder [SCALE=1]
+	@: $(or $(REDS),$(error name a folder with REDS=))
+	$(MAKE) VENV=$(GPU_VENV) TORCH_INDEX= $(GPU_VENV)/.relume-ready
+	$(GPU_VENV)/bin/relume simulate "$(REDS)" runs/reds --threshold 0.35
+	$(GPU_VENV)/bin/accelerate launch -m relume train esl-x$(or $(SCALE),4) runs/reds --paper --batch 8 $(TRAIN)
 
 $(READY): pyproject.toml
 	test -x $(BIN)/pip || $(PYTHON) -m venv $(VENV)
 	$(BIN)/pip install -q --retries 0 $(if $(TORCH_INDEX),--extra-index-url $(TORCH_INDEX)) '$(TORCH)'
-	$(BIN)/pip install -q -e '.[notebooks,course,test]'
+	$(BIN)/pip install -q -e '.[notebooks,course,training,test]'
 	touch $@
 
 # Rewritten only when a download comes or goes, so that the notebooks rerun only then.
@@ -83,7 +90,7 @@ build/downloads.txt: ALWAYS | $(READY)
 
 build/notebooks/%.ipynb: notebooks/%.py $(LIBRARY) build/downloads.txt $(READY)
 	@echo "Running $<"
-	@$(call execute,)
+	@$(call execute,-p out ../figures)
 
 build/quick/%.ipynb: notebooks/%.py ALWAYS | $(READY)
 	@echo "Running $< at a small size"

@@ -46,11 +46,11 @@ def commands(folder: Path) -> Iterator[Row]:
     jobs["gradient, 512×512"] = "torch", ".png", "gradient", folder / "bits.png"
     jobs["gradient, 60 frames"] = "torch", ".mp4", "gradient", folder / "bits.mp4"
     for n in (1, 20):
-        jobs[f"train esl-x1, {n} step{'s' * (n > 1)}"] = (
+        jobs[f"train esl-small, {n} step{'s' * (n > 1)}"] = (
             "torch",
             ".d",
             "train",
-            "esl-x1",
+            "esl-small",
             write_textures(folder),
             "--steps",
             n,
@@ -75,7 +75,7 @@ def sliders(folder: Path) -> Iterator[Row]:
             continue
         source = source[: source.index("\n", last)].replace("quick = False", "quick = True")
         with patch.object(widgets, "display", shown.append), redirect_stdout(StringIO()):
-            exec(source.replace('"../figures"', repr(str(folder))), {})
+            exec(source.replace('"../build/figures"', repr(str(folder))), {})
         for panel in (each for each in shown if isinstance(each, ipywidgets.VBox)):
             for slider in panel.children[:-1]:
                 places = iter(np.linspace(slider.min, slider.max, 8).tolist())

@@ -93,7 +93,7 @@ def simulator(_: Path) -> Iterator[Row]:
 
 def training(folder: Path) -> Iterator[Row]:
     photos, steps = write_textures(folder), 6
-    for name, batch in (("fast", 2), ("fast", 16), ("esl-x1", 8), ("gradient", 16), ("autoencoder-faces", 6)):
+    for name, batch in (("fast", 2), ("fast", 16), ("esl-small", 8), ("gradient", 16), ("autoencoder-faces", 6)):
         recipe = RECIPES[name]
         network, shared = recipe.build(), {"shape": (96, 96)} if recipe.shared else {}
         sample = partial(recipe.example, recipe.load(photos)[0], **shared)

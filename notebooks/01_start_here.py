@@ -10,7 +10,7 @@
 # pixel grows brighter or darker. Those reports say what happened *inside* the blur.
 
 # %% tags=["parameters"]
-out = "../figures"
+out = "../build/figures"  # `make figures` writes into figures/ instead
 quick = False  # a small setting, for tests
 
 # %%

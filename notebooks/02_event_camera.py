@@ -13,7 +13,7 @@
 # $$\ln I(t) - \ln I(t - \Delta t) = p\,c$$
 
 # %% tags=["parameters"]
-out = "../figures"
+out = "../build/figures"  # `make figures` writes into figures/ instead
 quick = False  # a small setting, for tests
 
 # %%

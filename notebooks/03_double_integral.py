@@ -15,7 +15,7 @@
 # Blur is then no convolution at all, but one known factor for each pixel: the *double integral* $E$.
 
 # %% tags=["parameters"]
-out = "../figures"
+out = "../build/figures"  # `make figures` writes into figures/ instead
 quick = False  # a small setting, for tests
 
 # %%

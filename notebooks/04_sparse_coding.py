@@ -12,7 +12,7 @@
 # $$\min_\alpha\ \tfrac12\lVert y - A\alpha\rVert^2 + \lambda\lVert\alpha\rVert_1$$
 
 # %% tags=["parameters"]
-out = "../figures"
+out = "../build/figures"  # `make figures` writes into figures/ instead
 quick = False  # a small setting, for tests
 
 # %%

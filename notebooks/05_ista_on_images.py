@@ -16,7 +16,7 @@
 # and $X = D_X\alpha$ is the large picture (equation 10).
 
 # %% tags=["parameters"]
-out = "../figures"
+out = "../build/figures"  # `make figures` writes into figures/ instead
 quick = False  # a small setting, for tests
 
 # %%
@@ -28,8 +28,9 @@ import numpy as np
 import relume
 import torch
 from relume.course import plots, widgets
-from relume.course.gallery import Gallery, markdown
+from relume.course.gallery import Gallery
 from relume.evaluation import event_sets
+from relume.evaluation.cases import Listed
 from relume.evaluation.metrics import psnr
 from relume.events import edi
 from relume.events.physics import double_integral
@@ -37,7 +38,7 @@ from relume.events.sparse import Dictionary
 from relume.networks import storage
 
 gallery = Gallery(out)
-dictionary = deepcopy(storage.load(Dictionary, storage.shipped("ista"), "cpu"))
+dictionary = storage.load(Dictionary, storage.shipped("ista"), "cpu")
 
 # %% [markdown]
 # ## The two dictionaries
@@ -100,8 +101,9 @@ widgets.explore(iterate, step=(1, 30, 1))
 
 # %%
 def solve(log_λ: float = dictionary.log_weight.item()) -> dict[str, np.ndarray]:
-    dictionary.log_weight.fill_(log_λ)
-    picture = dictionary(frame, e)[0][0, 0].numpy()
+    changed = deepcopy(dictionary)  # the cells above keep the shipped λ
+    changed.log_weight.fill_(log_λ)
+    picture = changed(frame, e)[0][0, 0].numpy()
     return {f"λ = {np.exp(log_λ):.3f}: {psnr(picture, truth):.1f} dB": picture, "truth": truth}
 
 
@@ -111,17 +113,14 @@ widgets.explore(solve, log_λ=(-7, 1, 0.25))
 # ## Against EDI
 
 # %%
-rows, scores = [], []
+rows = []
 for scale in (1, 4):
     true = case.scene.render(0, scale)[0]
     found = {method: relume.recover(exposure, 0, method=method, scale=scale) for method in ("edi", "ista")}
     rows.append({f"{name} ×{scale}, {psnr(each, true):.1f} dB": each for name, each in found.items()} | {"truth": true})
 gallery.figure("events/ista", plots.compare(*rows, title="Simulated events; a small RCAN enlarges EDI"))
 
-for method in ("edi", "ista"):
-    mean = np.mean([psnr(relume.recover(each.exposure, 0, method=method), each.truth[0]) for each in cases])
-    scores.append({"method": method, f"mean PSNR on {len(cases)} moving photos (dB)": f"{mean:.2f}"})
-markdown(scores)
+relume.evaluate(Listed(cases, event_sets.MOVING_PHOTOS), ["edi", "ista"], at=0).summary(timed=False)
 
 # %% [markdown]
 # ## Exercises

@@ -16,7 +16,7 @@
 # 4. Stop after a fixed number of *phases*, and learn the convolutions.
 
 # %% tags=["parameters"]
-out = "../figures"
+out = "../build/figures"  # `make figures` writes into figures/ instead
 quick = False  # a small setting, for tests
 
 # %%
@@ -28,10 +28,11 @@ import matplotlib.pyplot as plt
 import numpy as np
 import torch
 from relume.course import plots, widgets
-from relume.course.gallery import Gallery, markdown
+from relume.course.gallery import Gallery
 from relume.evaluation import event_sets
 from relume.evaluation.metrics import psnr
 from relume.evaluation.sources import Source
+from relume.evaluation.tables import Table
 from relume.events.counts import folded_counts
 from relume.events.esl import ESLNet, unrolled
 from relume.events.physics import double_integral
@@ -51,10 +52,11 @@ widgets.source(unrolled)
 
 # %%
 dictionary = storage.load(Dictionary, storage.shipped("ista"), "cpu")
-case = event_sets.moving_photos(2, threshold=0.2)[1]
+threshold = 0.35
+case = event_sets.moving_photos(2, threshold)[1]
 exposure, truth = case.exposure, case.truth[0]
 frame = torch.tensor(exposure.frame)[None, None]
-e = torch.tensor(double_integral(exposure, 0.2, 0), dtype=torch.float32)[None, None]
+e = torch.tensor(double_integral(exposure, threshold, 0), dtype=torch.float32)[None, None]
 steps, weight = 10 if quick else 150, dictionary.log_weight.exp().item()
 
 
@@ -66,13 +68,14 @@ def transposed(picture: Tensor) -> Tensor:
     return torch.cat([found := dictionary.analyse(picture), -found], 1)
 
 
-def block(e: Tensor = e, weight: float = weight, rectify: bool = False) -> np.ndarray:
+def block(weight: float = weight, rectify: bool = False, shrink: float = 1) -> np.ndarray:
     smooth, _ = dictionary.codes(frame, e)
-    rest, e = (frame / e).clamp(0, 1) - smooth, e.clamp(max=1.5)  # the last notebook's two practical steps
-    bound = 1.1 * lipschitz(lambda code: e * s1(code), lambda r: transposed(e * r), transposed(rest)).item()
-    drive = transposed(e * e * rest) / bound
+    rest, capped = (frame / e).clamp(0, 1) - smooth, e.clamp(max=1.5)  # the last notebook's two practical steps
+    small, weight = capped / shrink, weight / shrink**2
+    bound = 1.1 * lipschitz(lambda code: small * s1(code), lambda r: transposed(small * r), transposed(rest)).item()
+    drive = transposed(small * small * rest) / bound
     *_, code = unrolled(
-        e, drive.relu() if rectify else drive, weight / bound, s1, lambda r: transposed(r) / bound, steps
+        small, drive.relu() if rectify else drive, weight / bound, s1, lambda r: transposed(r) / bound, steps
     )
     return (smooth + s1(code))[0, 0].numpy()
 
@@ -92,16 +95,18 @@ print(f"mean difference from ISTA: {255 * difference:.2f} grey levels")
 widgets.source(ESLNet.codes, ESLNet.forward)
 
 # %% [markdown]
-# Each change alone harms the analytic block. The trained network works only because its free weights make up for them,
-# so it is a network shaped like ISTA, and no longer a solver of equation 8.
+# The first two each harm the analytic block. The third costs nothing: divide $E$ by its largest value, and $\lambda$ by
+# the square of that, and the iteration is the same. The trained network's free weights make up for the first two, so it
+# is a network shaped like ISTA, and no longer a solver of equation 8.
 
 # %%
 departures = {
     "ISTA": block(),
     "threshold 0": block(weight=0),
     "drive rectified": block(rectify=True),
-    "E at most 1": block(e=e.clamp(max=1)),
+    "E scaled to at most 1": block(shrink=1.5),
 }
+np.testing.assert_allclose(departures["E scaled to at most 1"], departures["ISTA"], atol=1e-3)
 titled = {f"{name}, {psnr(picture, truth):.1f} dB": picture for name, picture in departures.items()}
 gallery.figure("events/departures", plots.compare(titled))
 print(f"The true E is above 1 at {(e > 1.001).float().mean():.0%} of the pixels, and reaches {e.max():.1f}.")
@@ -118,14 +123,22 @@ events = exposure.events
 y, x = np.unravel_index(folded_counts(exposure, 0).sum(0).argmax(), truth.shape)
 here = (events.x == x) & (events.y == y)
 
-figure, grid = plt.subplots(2, 2, figsize=(9, 4), sharey="row")
-for (above, below), at, title in zip(grid.T, (0, 0.4), ("(a) for training, t_r = 0", "(b) at t_r = 0.4"), strict=True):
+figure, grid = plt.subplots(3, 2, figsize=(9, 5.4), sharey="row")
+for (above, middle, below), at, title in zip(
+    grid.T, (0, 0.4), ("(a) for training, t_r = 0", "(b) at t_r = 0.4"), strict=True
+):
     counts = folded_counts(exposure, at)[:, y, x]
     for polarity, sign, colour in ((1, 1, plots.ON), (0, -1, plots.OFF)):
-        above.vlines(exposure.phases[here & (events.p == polarity)], 0, sign, colour)
+        times = exposure.phases[here & (events.p == polarity)]
+        above.vlines(times, 0, sign, colour)
+        # Those before t_r are played backwards: mirrored about it, with the other polarity.
+        middle.vlines(times[times >= at] - at, 0, sign, colour)
+        middle.vlines(at - times[times < at], 0, -sign, plots.OFF if polarity else plots.ON, linestyles="dashed")
         below.bar(range(20), sign * counts[1 - polarity :: 2], color=colour)
     above.axvline(at, color="k", linestyle=":")
     above.set(title=title, xlabel="time", xlim=(-0.02, 1), yticks=[-1, 1], yticklabels=["OFF", "ON"])
+    middle.set(xlabel="distance from t_r; reversed events dashed", xlim=(-0.02, 1))
+    middle.set(yticks=[-1, 1], yticklabels=["OFF", "ON"])
     below.set(xlabel="bin: distance from t_r", ylabel="count", xticks=range(0, 20, 4))
 figure.suptitle("One simulated pixel's events, and the network's input for it")
 gallery.figure("events/fig3", figure)
@@ -133,19 +146,19 @@ gallery.figure("events/fig3", figure)
 # %% [markdown]
 # ## The whole network (figure 2)
 #
-# The shipped eSL-Net is smaller than the paper's, because it was trained on one CPU core.
+# The shipped eSL-Net has the paper's size. A small one, `esl-small`, comes with it for lessons that must run live.
 
 # %%
 network = storage.load(ESLNet, storage.shipped("esl-x1"), "cpu")
 counts = torch.tensor(folded_counts(exposure, 0))[None]
-markdown(
+Table(
     [
         {
             "network": name,
             **{key: each.config[key] for key in ("width", "atoms", "phases")},
             "parameters": f"{sum(map(torch.numel, each.parameters())):,}",
         }
-        for name, each in (("shipped", network), ("the paper's size", ESLNet()))
+        for name, each in (("shipped", network), ("small", storage.load(ESLNet, storage.shipped("esl-small"), "cpu")))
     ]
 )
 
@@ -171,6 +184,9 @@ for name, (left, top) in places.items():
             left, top, name, ha="center", va="center", bbox={"boxstyle": "round,pad=0.5", "fc": "w"}
         )
 paths = [["frame Y", "1×1", "× E", "W1\nReLU", "+", "ReLU", "D_X", "picture"], ["ReLU", "S1", "× E²", "−S2", "+"]]
+axes.annotate("", (11.4, 5.7), (15.6, 5.8), arrowprops={"arrowstyle": "->", "connectionstyle": "bar,fraction=0.1"})
+axes.text(13.5, 6.35, "α", ha="center")
+axes.text(17.7, 4.5, "×1: two 3×3\n×4: twice (3×3,\npixel shuffle), 3×3", ha="center", va="top", size=8)
 paths += [["events", "1×1, σ\n1×1, σ"], ["1×1, σ\n1×1, σ", "× E"], ["1×1, σ\n1×1, σ", "× E²"]]
 for start, end in (step for path in paths for step in zip(path, path[1:], strict=False)):
     bend = "angle,angleA=0,angleB=90" if places[start][1] < 2 < places[end][1] else "arc3"
@@ -178,11 +194,11 @@ for start, end in (step for path in paths for step in zip(path, path[1:], strict
     axes.annotate(
         "", places[end], places[start], arrowprops={"arrowstyle": "->", "connectionstyle": bend, **gaps}, zorder=1
     )
-axes.add_patch(plt.Rectangle((10.4, 2.3), 6.2, 4.1, fc="C2", alpha=0.2, zorder=0))
+axes.add_patch(plt.Rectangle((10.4, 2.3), 6.2, 4.45, fc="C2", alpha=0.2, zorder=0))
 axes.text(
     13.5,
-    6.6,
-    f"one phase, with α carried over: {network.phases} times here, {ESLNet().phases} in the paper",
+    6.9,
+    f"one phase, {network.phases} times",
     ha="center",
 )
 axes.axis("off")
@@ -205,7 +221,7 @@ def learned() -> Iterator[Tensor]:
 
 
 figure, (by_step, by_time) = plt.subplots(1, 2, figsize=(9, 3.2), sharey=True)
-runs = {"ISTA": lambda: classical(False), "FISTA": lambda: classical(True), "eSL-Net, shipped size": learned}
+runs = {"ISTA": lambda: classical(False), "FISTA": lambda: classical(True), "eSL-Net": learned}
 for name, run in runs.items():
     list(run())  # the first run pays for setting up
     started = time.perf_counter()
@@ -231,15 +247,19 @@ widgets.explore(after, phase=(0, len(decoded) - 1, 1))
 # %% [markdown]
 # ## Open the trained network
 #
-# Its "E" is a stack of maps, not one. Below are the true $E$, the map that follows it best (at the same contrast),
-# and the atoms: what one
-# entry of the code draws through $D_X$. Where the authors' checkpoint is downloaded, we open that too.
+# Its "E" is a stack of maps, not one. Below are the true $E$, the map that follows it best (at the same contrast), and
+# the atoms: what one entry of the code draws through $D_X$. Any weighted count of events resembles $\ln E$, so compare
+# that likeness with an untrained network's before you credit it to learning. Where the authors' checkpoint is
+# downloaded, we open that too.
 
 
 # %%
 def open_up(network: ESLNet, source: Source) -> None:
     maps, true = network.integral(counts)[0].flatten(1), e.log().flatten()
     likeness = torch.corrcoef(torch.cat([true[None], maps]))[0, 1:].nan_to_num()
+    untrained = ESLNet().start_as_ista().requires_grad_(False).integral(counts)[0].flatten(1)
+    by_chance = torch.corrcoef(torch.cat([true[None], untrained]))[0, 1:].max()
+    print(f"an untrained network's best correlation: {by_chance:.2f}")
     impulses = torch.nn.functional.pad(torch.eye(network.config["atoms"])[..., None, None], (2, 2, 2, 2))
     best = maps[likeness.argmax()].view(truth.shape)
     panels = {
@@ -252,6 +272,7 @@ def open_up(network: ESLNet, source: Source) -> None:
     print("share of the code in use, phase by phase:", *used)
 
 
+torch.manual_seed(0)
 open_up(network, Source("the shipped eSL-Net, on simulated events"))
 if checkpoint := downloads.download("esl-net-authors.pt"):
     open_up(storage.load(ESLNet, checkpoint, "cpu"), Source("the authors' checkpoint", restricted=True))
@@ -273,7 +294,8 @@ def count_weights(width: int, atoms: int) -> int:
 
 
 # %% tags=["check"]
-assert count_weights(40, 128) == sum(map(torch.numel, ESLNet().parameters()))
+for width, atoms in ((40, 128), (16, 50)):
+    assert count_weights(width, atoms) == sum(map(torch.numel, ESLNet(1, width, atoms).parameters()))
 
 # %% [markdown]
 # **2.** At $t_r = 1$ the whole exposure is played backwards. Make that input from the one for $t_r = 0$, whose channel
@@ -295,6 +317,6 @@ assert wrong < 0.01 * len(exposure.events)  # a few events lie exactly between t
 # %% [markdown]
 # ## What we learned
 #
-# Unrolling turns a solver into an architecture. Training then beats the solver by several decibels, largely because it
-# may learn $E$ as well. The price is the interpretation: the code is far less sparse than the LASSO's, and $E$ is a
-# set of features that resemble the double integral.
+# Unrolling turns a solver into an architecture. The trained network beats the solver, though nothing here says which
+# of its freedoms earns that. The price is the interpretation: the code is far less sparse than the LASSO's, and $E$ is
+# a set of features, no longer the double integral.

@@ -16,7 +16,7 @@
 # The paper's 270 videos are the REDS dataset, though it calls them GoPro. Here a video of moving photos stands in.
 
 # %% tags=["parameters"]
-out = "../figures"
+out = "../build/figures"  # `make figures` writes into figures/ instead
 quick = False  # a small setting, for tests
 
 # %%
@@ -31,6 +31,7 @@ from relume.evaluation import event_sets
 from relume.evaluation.metrics import psnr
 from relume.events import cf, filters, mr, rcan
 from relume.events.simulation import synthesis
+from relume.events.simulation.sample import WARM_UP
 from relume.media import flow
 
 gallery = Gallery(out)
@@ -38,7 +39,7 @@ widgets.source(synthesis.samples)
 
 # %%
 samples = event_sets.photo_video(seed=1, length=3 if quick else 24)
-exposure, truth, large = samples[2]
+exposure, truth, large = samples[2].exposure, samples[2].truth, samples[2].large
 parts = {"large truth": large, "small truth": truth, "frame": exposure.frame}
 parts["events"] = plots.event_picture(exposure.events, truth.shape)
 gallery.figure("events/dataset", plots.compare(parts, title="One sample, from moving photos"))
@@ -81,10 +82,10 @@ widgets.source(cf.Filter)
 # The gradient $\nabla_g$ is taken on the surface of each pixel's latest event time, whose area element is $\sqrt G$.
 #
 # Both carry a state, so they are scored along a video. Their published constants suit other cameras, so ours come from
-# a grid search on training photos (`relume.recipes.tuning`). That choice matters more than the choice of method.
+# a grid search on training photos (`relume.recipes.tuning`). MR starts from the first frame here.
 
 # %%
-recording = synthesis.as_recording(sample.exposure for sample in samples)
+recording = synthesis.as_recording(samples)
 starts = recording.exposures[:, 0].tolist()
 kinds = {
     "CF, tuned": cf.Filter,
@@ -98,7 +99,7 @@ videos["EDI"] = [relume.recover(sample.exposure, 0, method="edi") for sample in 
 figure, axes = plt.subplots(figsize=(7.5, 3.4))
 for name, pictures in videos.items():
     axes.plot([psnr(picture, sample.truth) for picture, sample in zip(pictures, samples, strict=True)], label=name)
-axes.axvline(synthesis.WARM_UP, color="0.6", linestyle=":", label="scoring starts")
+axes.axvline(WARM_UP, color="0.6", linestyle=":", label="scoring starts")
 axes.set(xlabel="frame of the video", ylabel="PSNR (dB)", title="Moving photos, simulated events")
 figure.legend(loc="outside right center")
 gallery.figure("events/baselines_in_time", figure)
@@ -108,8 +109,8 @@ gallery.figure("events/baselines", plots.compare({name: pictures[-1] for name, p
 # ## Four times as large
 #
 # None of the three can enlarge, so the paper puts RCAN (Zhang and others, 2018) behind each. Ours is a small one: 2
-# groups of 4 blocks with 32 features, where the published one has 10 of 20 with 64. It was trained on clean pictures,
-# so it sharpens a baseline's faults along with its edges.
+# groups of 4 blocks with 32 features, where the published one has 10 of 20 with 64. It was trained mostly on EDI's
+# pictures, because one that has seen only clean ones sharpens a baseline's faults along with its edges.
 
 # %%
 enlarged = {"RCAN on the small truth": rcan.enlarge(truth), "RCAN on EDI": rcan.enlarge(videos["EDI"][2])}

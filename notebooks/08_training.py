@@ -10,7 +10,7 @@
 # on *dead leaves* instead: random discs, piled up, which have the edges and flat patches of natural pictures.
 
 # %% tags=["parameters"]
-out = "../figures"
+out = "../build/figures"  # `make figures` writes into figures/ instead
 quick = False  # a small setting, for tests
 
 # %%
@@ -52,10 +52,10 @@ leaves = [dead_leaves(np.random.default_rng(seed)) for seed in range(2 if quick 
 # exposure's start, and the loss is L1.
 
 # %%
-widgets.source(paper_events.esl_example, paper_events.esl_loss)
+widgets.source(paper_events.small_esl_example, paper_events.esl_loss)
 
 # %%
-example = partial(paper_events.esl_example, leaves)
+example = partial(paper_events.small_esl_example, leaves)
 drawn = [example(np.random.default_rng(seed)) for seed in range(6)]
 rows = [{f"{key} {number}": each[key][0] for number, each in enumerate(drawn, 1)} for key in ("frame", "truth")]
 gallery.figure("events/training_examples", plots.compare(*rows))

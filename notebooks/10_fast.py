@@ -11,11 +11,11 @@
 # that model leaves out. Here are its ideas, one at a time.
 
 # %% tags=["parameters"]
-out = "../figures"
+out = "../build/figures"  # `make figures` writes into figures/ instead
 quick = False  # a small setting, for tests
+method = None  # your own, as "module:function" or "/path/to/file.py:function"
 
 # %%
-import time
 from collections.abc import Callable
 from copy import deepcopy
 from functools import partial
@@ -25,11 +25,12 @@ import numpy as np
 import relume
 import torch
 from relume.course import plots, widgets
-from relume.course.gallery import Gallery, markdown
+from relume.course.gallery import Gallery
 from relume.evaluation import event_sets
-from relume.evaluation.event_sets import INSTANTS, Case
+from relume.evaluation.cases import INSTANTS, Listed
 from relume.evaluation.metrics import psnr
-from relume.evaluation.sources import Source
+from relume.evaluation.naming import method_named
+from relume.evaluation.tables import Table
 from relume.events import edi, motion
 from relume.events.counts import counts_at
 from relume.events.fast_net import KNOTS, FastNet, Findings, Stage
@@ -123,7 +124,7 @@ widgets.explore(scrub, at=(0, 1, 0.01))
 
 
 # %%
-def knocked_out(idea: str, exposure: relume.Exposure) -> np.ndarray:
+def knocked_out(idea: str, exposure: relume.Exposure, instant: float) -> np.ndarray:
     net, threshold = deepcopy(network), edi.choose_threshold(exposure)
     changes = {
         "learned thresholds": lambda f: f._replace(thresholds=0 * f.thresholds + threshold),
@@ -134,17 +135,10 @@ def knocked_out(idea: str, exposure: relume.Exposure) -> np.ndarray:
         net.hint.weight.zero_()
     if idea == "smoothing along edges":
         net.blend.weight[-4:], net.blend.bias[-4:] = 0, 0
-    stage, at = staged(exposure, net, changes.get(idea, lambda f: f)), torch.tensor(INSTANTS, dtype=torch.float32)[None]
+    stage, at = staged(exposure, net, changes.get(idea, lambda f: f)), torch.tensor([[instant]])
     if idea == "the learned blend":
-        return motion.follow(stage.views, net.times, stage.paths, at)[0, :, :-2].mean(1).numpy()
-    return net.draw(stage, at, torch.tensor(counts_at(exposure, INSTANTS))[None])[0][:, 0].numpy()
-
-
-def across(way: Callable[[relume.Exposure], np.ndarray], cases: list[Case]) -> np.ndarray:
-    """Mean PSNR at each of `INSTANTS`."""
-    return np.mean(
-        [[psnr(*pair, each.mask) for pair in zip(way(each.exposure), each.truth, strict=True)] for each in cases], 0
-    )
+        return motion.follow(stage.views, net.times, stage.paths, at)[0, 0, :-2].mean(0).numpy()
+    return net.draw(stage, at, torch.tensor(counts_at(exposure, np.array([instant])))[None])[0][0, 0].numpy()
 
 
 ideas = [
@@ -156,76 +150,48 @@ ideas = [
     "the learned blend",
     "smoothing along edges",
 ]
-rows = [{"without": idea, "PSNR (dB)": f"{across(partial(knocked_out, idea), cases).mean():.2f}"} for idea in ideas]
-gallery.table("events/ablation", rows, caption="The mean over five instants.")
+photos = Listed(cases, event_sets.MOVING_PHOTOS)
+ablated = relume.evaluate(photos, {f"without {idea}": partial(knocked_out, idea) for idea in ideas})
+gallery.table("events/ablation", ablated.summary(timed=False, note="The mean over five instants."))
 
 # %% [markdown]
-# ## Every method: across the exposure, across thresholds, against time
+# ## Every method: across the exposure, and against time
 #
-# `esl` is the shipped, reduced eSL-Net. CF and MR start from the frame here, with no warm-up. Times are for a 346×260
-# frame on this computer. Where the authors' checkpoint is downloaded, a second set of results includes it.
+# CF and MR start from the frame here, with no warm-up. Times are for a picture of `street`, 346×260, on this computer;
+# they are shared among five instants, so work that is done once an exposure counts for a fifth. `fast` has had about
+# four times the training of our eSL-Net, so the gap between the two is not all design.
 
 # %%
-ways = {method: partial(relume.recover, method=method) for method in METHODS}
-ways["blurry frame"] = lambda exposure, at: np.stack([exposure.frame] * len(at))
+ways = {"blurry frame": "frame"} | {name: name for name in METHODS}
 if checkpoint := not quick and downloads.download("esl-net-authors.pt"):
-    ways["authors' eSL-Net"] = partial(relume.recover, method="esl", weights=checkpoint)
+    ways["authors' eSL-Net"] = {"method": "esl", "weights": checkpoint}
+if quick:
+    del ways["esl"]
+if method:
+    ways[method] = method_named(method)
 
-thresholds = [0.2, 0.5] if quick else [0.1, 0.15, 0.2, 0.3, 0.4, 0.5, 0.6]
-sweep = [event_sets.moving_photos(1 if quick else 8, threshold) for threshold in thresholds]
-street, street_source = event_sets.street(1 if quick else 8)
-timed = event_sets.simulated_exposure((64, 64) if quick else (260, 346))
-
-
-def milliseconds(way: Callable[..., np.ndarray]) -> float:
-    laps = []
-    for _ in range(3):
-        started = time.perf_counter()
-        way(timed, [0.5])
-        laps.append(time.perf_counter() - started)
-    return 1000 * min(laps)
-
-
-results = {
-    name: {
-        "photos": across(partial(way, at=INSTANTS), cases),
-        "street": across(partial(way, at=INSTANTS), street),
-        "thresholds": [np.mean([psnr(way(each.exposure, [0])[0], each.truth[0]) for each in group]) for group in sweep],
-        "ms": milliseconds(way),
-    }
-    for name, way in ways.items()
-}
-
+street = event_sets.street(1 if quick else 8)
+results = {"photos": relume.evaluate(photos, ways), "street": relume.evaluate(street, ways)}
 
 # %%
-def report(results: dict[str, dict], restricted: bool) -> None:
-    figure, (instant, threshold, speed) = plt.subplots(1, 3, figsize=(13, 3.8))
-    for name, result in results.items():
-        (line,) = instant.plot(INSTANTS, result["photos"], ".-", label=name)
-        threshold.plot(thresholds, result["thresholds"], ".-")
-        if name != "blurry frame":
-            speed.semilogx(result["ms"], result["photos"].mean(), "o", color=line.get_color())
-    instant.set(xlabel="instant in the exposure", ylabel="PSNR (dB)")
-    threshold.set(xlabel="the camera's threshold", ylabel="PSNR at the start (dB)")
-    speed.set(xlabel="milliseconds for one frame", ylabel="mean PSNR (dB)")
-    figure.legend(loc="outside right center")
-    figure.suptitle(f"{event_sets.MOVING_PHOTOS.title}; esl is a reduced eSL-Net")
-    gallery.figure("events/methods", figure, Source(event_sets.MOVING_PHOTOS.title, restricted))
+figure, (instant, speed) = plt.subplots(1, 2, figsize=(11, 3.8))
+for name in ways:
+    (line,) = instant.plot(INSTANTS, [results["photos"].mean(name, at=at) for at in INSTANTS], ".-", label=name)
+    if name != "blurry frame":
+        milliseconds = 1000 * np.median(results["street"].values(name, "seconds"))
+        speed.semilogx(milliseconds, results["street"].mean(name), "o", color=line.get_color())
+instant.set(xlabel="instant in the exposure", ylabel="PSNR (dB)", title=photos.source.title)
+speed.set(xlabel="milliseconds a picture", ylabel="mean PSNR (dB)", title=street.source.title)
+figure.legend(loc="outside right center")
+gallery.figure("events/methods", figure, street.source)
 
-    rows = [
-        {"method": name}
-        | {f"{key}: start / video": f"{result[key][0]:.1f} / {result[key].mean():.1f}" for key in ("photos", "street")}
-        for name, result in sorted(results.items(), key=lambda item: item[1]["photos"].mean())
-    ]
-    source = Source(f"{event_sets.MOVING_PHOTOS.title}; {street_source.title}", restricted, street_source.stand_in)
-    gallery.table(
-        "events/headline", rows, source, "PSNR in dB; street is scored where things move. esl is a reduced eSL-Net."
-    )
-
-
-report({name: result for name, result in results.items() if not name.startswith("authors")}, restricted=False)
-if checkpoint:
-    report(results, restricted=True)
+rows = [
+    {"method": name}
+    | {f"{key}: start / video": f"{each.mean(name, at=0):.1f} / {each.mean(name):.1f}" for key, each in results.items()}
+    for name in sorted(ways, key=results["photos"].mean)
+]
+caption = f"Data: {photos.source.title}; {street.source.title}. PSNR in dB; street is scored where things move."
+gallery.table("events/headline", Table(rows, caption), street.source)
 
 # %% [markdown]
 # ## Real pictures
@@ -233,11 +199,11 @@ if checkpoint:
 # `fast` was trained only on simulated cameras, each with its own random faults. First, the README's picture.
 
 # %%
-real, box = street[len(street) // 2], (0.42, 0.6, 0.24)
+real, box = street.case(len(street) // 2), (0.42, 0.6, 0.24)
 rows = []
 for each, label, cut in (
     (case, "simulated", lambda picture: picture),
-    (real, street_source.title.split(":")[0], partial(plots.crop, box=box, aspect=4 / 3)),
+    (real, street.source.title.split(":")[0], partial(plots.crop, box=box, aspect=4 / 3)),
 ):
     events = plots.event_picture(each.exposure.events, each.exposure.frame.shape)
     row = {
@@ -247,7 +213,7 @@ for each, label, cut in (
         "truth": each.truth[0],
     }
     rows.append({name: cut(picture) for name, picture in row.items()})
-gallery.figure("events/headline", plots.compare(*rows), street_source)
+gallery.figure("events/headline", plots.compare(*rows), street.source)
 
 # %% [markdown]
 # Then enlarged crops of truly blurry recordings, where they are downloaded. Both are dark, so white is set lower.
@@ -258,7 +224,7 @@ for name, (index, white, boxes) in crops.items():
     if checkpoint and downloads.download(name):
         recording, source = event_sets.real_recording(name)
         shot = recording[index]
-        pictures = {"frame": shot.frame, "authors' eSL-Net at 0": ways["authors' eSL-Net"](shot, 0)}
+        pictures = {"frame": shot.frame, "authors' eSL-Net at 0": relume.recover(shot, 0, **ways["authors' eSL-Net"])}
         pictures |= {f"fast at {at}": relume.recover(shot, at) for at in (0, 0.5, 1)}
         rows = [{title: plots.crop(picture, box) for title, picture in pictures.items()} for box in boxes]
         gallery.figure(
@@ -272,14 +238,12 @@ for name, (index, white, boxes) in crops.items():
 # %%
 recording, source = event_sets.real_recording("cups")
 rows = []
-for method in ("edi", "esl", "fast"):
-    videos = [
-        255 * relume.recover(each, np.linspace(0, 1, 21), method=method) for each in recording[: 2 if quick else 4]
-    ]
+for name in ("edi", "fast"):
+    videos = [255 * relume.recover(each, np.linspace(0, 1, 21), method=name) for each in recording[: 2 if quick else 4]]
     flicker = np.mean([np.abs(np.diff(video, 2, axis=0)).mean() / 2 for video in videos])
     jump = np.mean([abs(one[-1].mean() - other[0].mean()) for one, other in zip(videos, videos[1:], strict=False)])
-    rows.append({source.title: method, "flicker": f"{flicker:.2f}", "jump in brightness": f"{jump:.2f}"})
-markdown(rows)
+    rows.append({source.title: name, "flicker": f"{flicker:.2f}", "jump in brightness": f"{jump:.2f}"})
+Table(rows)
 
 # %% [markdown]
 # ## Exercises

@@ -12,7 +12,7 @@
 # To test this we need the truth inside a gap. So take a recording with sharp frames, and hide every other one.
 
 # %% tags=["parameters"]
-out = "../figures"
+out = "../build/figures"  # `make figures` writes into figures/ instead
 quick = False  # a small setting, for tests
 
 # %%
@@ -23,7 +23,7 @@ import relume
 from relume.course import plots
 from relume.course.gallery import Gallery
 from relume.evaluation import event_sets
-from relume.evaluation.metrics import psnr
+from relume.evaluation.cases import Case, Listed
 from relume.events.calibration.thresholds import thresholds
 from relume.events.physics import log_change
 from relume.media.flow import interpolate
@@ -63,15 +63,15 @@ def fill(gap: int) -> dict[str, np.ndarray]:
 
 
 filled, hidden = [fill(gap) for gap in range(len(kept) - 1)], frames[1::2]
-masks = [event_sets.moving(frames[2 * gap : 2 * gap + 3]) for gap in range(len(filled))]
-rows = [
-    {
-        "way": name,
-        "PSNR (dB)": f"{np.mean([psnr(each[name], hidden[gap], masks[gap]) for gap, each in enumerate(filled)]):.2f}",
-    }
-    for name in filled[0]
+gaps = {kept[gap].begin: gap for gap in range(len(filled))}
+cases = [
+    Case(kept[gap], hidden[gap][None], event_sets.moving(frames[2 * gap : 2 * gap + 3]), at=np.array([0.5]))
+    for gap in gaps.values()
 ]
-gallery.table("events/between", rows, source, "Every other frame is hidden, and scored where things move.")
+ways = {name: lambda before, _, name=name: filled[gaps[before.begin]][name] for name in filled[0]}
+scores = relume.evaluate(Listed(cases, source, ["street"] * len(cases)), ways)
+note = "Every other frame is hidden, and scored where things move."
+gallery.table("events/between", scores.summary("optical flow", timed=False, note=note), source)
 
 # %%
 gap = len(filled) // 2
@@ -138,4 +138,5 @@ assert abs(threshold_from(first, first * np.exp(0.3 * net + rng.normal(0, 0.1, n
 # %% [markdown]
 # ## What we learned
 #
-# Frames give a moving thing its look, and events give its path. With both, the video needs no frame rate of its own.
+# With a sharp picture at each end of a gap, the video needs no frame rate of its own. Traffic moves so steadily that
+# optical flow alone does nearly as well; only the events can show a motion that turns back within the gap.

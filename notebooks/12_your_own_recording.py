@@ -13,11 +13,12 @@
 # ```
 
 # %% tags=["parameters"]
-out = "../figures"
+out = "../build/figures"  # `make figures` writes into figures/ instead
 quick = False  # a small setting, for tests
 path = None  # your file or folder; without one, an example is shown
 options = {}  # only if a message asks for one, such as {"exposure_ms": 10}
 save_as = None  # by default, the recording's name with "-sharp.mp4", beside it
+overwrite = False  # whether an earlier video of that name may be replaced
 start, stop = 0, None  # seconds
 
 # %%
@@ -33,7 +34,8 @@ from relume import video
 from relume.course import plots
 from relume.course.gallery import Gallery
 from relume.evaluation import event_sets
-from relume.evaluation.metrics import psnr
+from relume.evaluation.cases import Case
+from relume.evaluation.tables import Table
 from relume.events.simulation.sensor import Sensor
 from relume.events.summary import describe
 from relume.media.files import check_output
@@ -44,7 +46,7 @@ if path:
     given = Path(path).expanduser().resolve()
     recording, title = relume.read(given, **options), given.name
     target = Path(save_as or given.with_name(f"{given.stem}-sharp.mp4")).expanduser()
-    check_output(target, False, given)
+    check_output(target, overwrite, given)
 else:
     recording, source = event_sets.real_recording("cradle.aedat4")
     title, target = source.title, Gallery(out).path("events/example.mp4", source)
@@ -72,7 +74,7 @@ plt.show()
 # %% [markdown]
 # ## One exposure
 #
-# The events should lie along the frame's blurred edges. If they do not, the clocks or the axes disagree.
+# The events should lie along the frame's blurred edges. Where they did not, the notes above say what was mended.
 
 # %%
 exposure = recording[len(recording) // 2]
@@ -86,7 +88,8 @@ plt.show()
 # Ten frames for each of the camera's, evenly spaced. Add `scale=4` for a larger picture.
 
 # %%
-video.write(target, tqdm(relume.stream(recording, start=start, stop=0.02 if quick else stop), unit=" frames"))
+sharp = relume.stream(recording, start=start, stop=0.02 if quick else stop)
+video.write(target, tqdm(sharp, unit=" frames"), overwrite=overwrite or not path)
 print(f"Wrote {target.name}")
 Video(target, embed=True) if target.is_file() and target.stat().st_size < 2e7 else None
 
@@ -109,17 +112,13 @@ rows = []
 for name, sensor in list(cameras.items())[: 0 if path else 1 if quick else None]:
     simulated = event_sets.simulated_recording(8, shutter=0.8, sensor=replace(sensor, noise_events=0.1), seed=1)
     truths = event_sets.scene(1, exposures=9).render(simulated.exposures.mean(1) / 360_000)
+    cases = [Case(shot, truth[None], at=np.array([0.5])) for shot, truth in zip(simulated, truths, strict=True)]
     with TemporaryDirectory() as folder:
-        weights = {"shipped": None, "adapted": adapt(simulated, Path(folder), steps=2 if quick else 80)}
-        scores = {
-            key: [
-                psnr(relume.recover(shot, weights=each), truth) for shot, truth in zip(simulated, truths, strict=True)
-            ]
-            for key, each in weights.items()
-        }
-    rows.append({"camera": name} | {f"{key} (dB)": f"{np.mean(each):.1f}" for key, each in scores.items()})
+        adapted = adapt(simulated, Path(folder), steps=2 if quick else 80)
+        scores = relume.evaluate(cases, {"shipped": "fast", "adapted": {"weights": adapted}})
+    rows.append({"camera": name} | {f"{key} (dB)": f"{scores.mean(key):.1f}" for key in scores.methods})
 if rows:
-    Gallery(out).table("events/adaptation", rows, caption="PSNR at mid-exposure.")
+    Gallery(out).table("events/adaptation", Table(rows, "Data: moving photos, simulated events. PSNR at mid-exposure."))
 
 # %% [markdown]
 # ## What we learned

@@ -16,7 +16,7 @@
 # $$B_{x,y} = \Big[\max_{i,j \in \nu} \lvert I_i - I_j\rvert > \tau\Big], \qquad \nu = \{(x, y), (x-1, y), (x, y-1)\}$$
 
 # %% tags=["parameters"]
-out = "../figures"
+out = "../build/figures"  # `make figures` writes into figures/ instead
 quick = False  # a small setting, for tests
 
 # %%
@@ -24,9 +24,10 @@ import matplotlib.pyplot as plt
 import numpy as np
 from matplotlib.colors import to_rgb
 from relume.course import plots, widgets
-from relume.course.gallery import Gallery, markdown
+from relume.course.gallery import Gallery
 from relume.evaluation import event_sets, picture_sets
 from relume.evaluation.metrics import psnr
+from relume.evaluation.tables import Table
 from relume.events.simulation.sensor import Sensor, simulate
 from relume.gradient import power, sense
 from relume.gradient.sensor import contrast
@@ -176,7 +177,7 @@ rows = [
     }
     for name, share in shares.items()
 ]
-markdown(rows)
+Table(rows)
 
 # %% [markdown]
 # ## Exercises

@@ -12,18 +12,20 @@
 # $$\min_f\ \mathbb E\,\big\lVert f(B) - I \big\rVert_1$$
 
 # %% tags=["parameters"]
-out = "../figures"
+out = "../build/figures"  # `make figures` writes into figures/ instead
 quick = False  # a small setting, for tests
 
 # %%
+from collections.abc import Callable
 from functools import partial
 
 import matplotlib.pyplot as plt
 import numpy as np
+import relume
 import torch
 from relume.course import plots, widgets
 from relume.course.gallery import Gallery
-from relume.evaluation.metrics import psnr, ssim
+from relume.evaluation.picture_sets import sensed
 from relume.evaluation.sources import Source
 from relume.gradient import sense
 from relume.gradient.autoencoder import Autoencoder, unit
@@ -119,30 +121,25 @@ runs = {
 }
 
 
-def trained(skips: bool, distance: nn.Module) -> np.ndarray:
+def trained(skips: bool, distance: nn.Module) -> Callable[[np.ndarray], Tensor]:
     def loss(network: nn.Module, batch: Batch) -> Tensor:
         return distance(network(batch["bits"]), batch["truth"])
 
     torch.manual_seed(0)
     network = Autoencoder(width=16, skips=skips)
     train(network, cartoon, loss, Plan(steps=2 if quick else 700, rate=4e-3, seed=2))
-    return network.cpu()(test["bits"])[:, 0].detach().numpy()
+    return lambda bits: network.cpu()(torch.tensor(bits).float()[None, None])[0, 0]
 
 
-found = {name: trained(*run) for name, run in runs.items()}
+methods = {name: trained(*run) for name, run in runs.items()}
 
 # %%
 truths = test["truth"][:, 0].numpy()
-rows = [
-    {
-        "training": name,
-        "PSNR (dB)": f"{np.mean(list(map(psnr, greys, truths))):.2f}",
-        "SSIM": f"{np.mean(list(map(ssim, greys, truths))):.3f}",
-    }
-    for name, greys in found.items()
-]
-gallery.table("gradient/losses", rows, TOY, "One seed each.")
-shown = {"truth": truths, "bits": test["bits"][:, 0].numpy(), **found}
+scores = relume.evaluate(sensed(truths, TOY, "faces"), methods)
+gallery.table("gradient/losses", scores.summary(timed=False, note="One seed each."), TOY)
+bits = sense(truths[:3], 0.09)
+found = {name: [relume.gradient.recover(each, method=way) for each in bits] for name, way in methods.items()}
+shown = {"truth": truths, "bits": bits, **found}
 rows = [{name: pictures[number] for name, pictures in shown.items()} for number in range(3)]
 gallery.figure("gradient/losses", plots.compare(*rows, title=TOY.title), TOY)
 
@@ -191,4 +188,5 @@ for units in (1, 3, 5):
 # ## What we learned
 #
 # A network does learn the signs, wherever the world has a rule for them. Where it has none, as for the background, the
-# loss only picks the compromise: L1 the median, L2 the mean. The choice of loss matters far less than the skips.
+# loss only picks the compromise: L1 the median, L2 the mean. The table shows what each choice was worth in this
+# toy, for one seed.

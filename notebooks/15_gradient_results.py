@@ -10,27 +10,29 @@
 # size, and adds the table that it lacks. Our `fast`, the subject of the next notebook, is shown beside them.
 #
 # Two things differ from the paper. Smaller public sets replace BIWI, WIDER and LSUN. And we have no prototype camera,
-# so its figures come from a model of it. Every result is made from crops of the bundled photos, and again, into
-# `figures/downloaded/`, from the real test sets where those are within reach.
+# so its figures come from a model of it. The tables use the larger test sets, and the figures those whose terms let
+# them be shown.
 
 # %% tags=["parameters"]
-out = "../figures"
+out = "../build/figures"  # `make figures` writes into figures/ instead
 quick = False  # a small setting, for tests
+method = None  # your own, as "module:function" or "/path/to/file.py:function"
 
 # %%
-import time
 from dataclasses import replace
-from functools import partial
 
 import matplotlib.pyplot as plt
 import numpy as np
+import relume
 import torch
 from relume import gradient
 from relume.course import plots
 from relume.course.gallery import Gallery
 from relume.evaluation import picture_sets, sources
-from relume.evaluation.metrics import psnr, ssim
+from relume.evaluation.metrics import psnr
+from relume.evaluation.naming import method_named
 from relume.evaluation.sources import Source
+from relume.evaluation.tables import Table
 from relume.gradient.floor import MeanPictures
 from relume.gradient.priors import THRESHOLDS, place
 from relume.media import downloads
@@ -38,95 +40,52 @@ from relume.media.pictures import read_grey, resize
 from relume.networks import storage
 from skimage.transform import SimilarityTransform, warp
 
-gallery = Gallery(out)
-editions = [{prior: picture_sets.bundled(prior) for prior in THRESHOLDS}]
-if not quick and (real := picture_sets.downloaded()):
-    editions.append(editions[0] | real)
-if quick:
-    editions = [{prior: (pictures[:2], source) for prior, (pictures, source) in editions[0].items()}]
+gallery, most = Gallery(out), 2 if quick else None
+methods = {"autoencoder": "autoencoder", "fast (ours)": "fast"} | ({method: method_named(method)} if method else {})
 
-means = storage.load(MeanPictures, storage.shipped("means"), "cpu")
-methods = {
-    "mean picture": lambda bits, prior: means(torch.tensor(bits), [place(prior)])[0, 0].numpy(),
-    "autoencoder": partial(gradient.recover, method="autoencoder"),
-    "fast (ours)": gradient.recover,
-}
+test_sets = {}
+for prior in THRESHOLDS:
+    pictures, source = picture_sets.for_scoring(prior)
+    test_sets[prior] = picture_sets.sensed(pictures[:most], source, prior)
+every_source = Source(
+    "; ".join(cases.source.title for cases in test_sets.values()),
+    stand_in=any(cases.source.stand_in for cases in test_sets.values()),
+)
 
 # %% [markdown]
 # ## The table
 #
 # Each set is sensed at the paper's threshold, and recovered with its own prior. The mean of the training pictures is
-# the floor: it scores that well without looking at the bits.
-
-
-# %%
-def measure(pictures: list[np.ndarray], threshold: float, method: str, prior: str) -> dict[str, np.ndarray]:
-    rows = []
-    for picture in pictures:
-        bits, started = gradient.sense(picture, threshold), time.perf_counter()
-        grey = methods[method](bits, prior)
-        rows.append((1000 * (time.perf_counter() - started), psnr(grey, picture), ssim(grey, picture), bits.mean()))
-    return dict(zip(("ms", "psnr", "ssim", "active"), np.transpose(rows), strict=True))
-
-
-def source_of(sets: dict[str, picture_sets.PictureSet]) -> Source:
-    sources = [source for _, source in sets.values()]
-    if any(source.restricted for source in sources):
-        return Source("; ".join(source.title for source in sources), restricted=True)
-    title = "the bundled photos for general, and a few crops of them as stand-ins for the other sets"
-    return Source(title, stand_in=any(source.stand_in for source in sources))
-
-
-scores = [
-    {
-        (name, method, prior): measure(pictures, THRESHOLDS[name], method, prior)
-        for name, (pictures, _) in sets.items()
-        for method in methods
-        for prior in THRESHOLDS
-    }
-    for sets in editions
-]
+# the floor: it scores that well without looking at the bits. Brackets are 95% intervals over pictures.
 
 # %%
-for sets, found in zip(editions, scores, strict=True):
-    own = {(name, method): each for (name, method, prior), each in found.items() if name == prior}
-    rows = [
-        {
-            "set": name,
-            "pictures": str(len(each["psnr"])),
-            "threshold": str(THRESHOLDS[name]),
-            "active pixels (%)": f"{100 * each['active'].mean():.1f}",
-            "method": method,
-            "PSNR (dB)": f"{each['psnr'].mean():.2f}",
-            "SSIM": f"{each['ssim'].mean():.3f}",
-        }
-        for (name, method), each in own.items()
-    ]
-    # Times differ from run to run, so the table is kept without them as well.
-    gallery.table("gradient/table1", rows, source_of(sets), show=False)
-    timed = [row | {"time (ms)": f"{np.median(each['ms']):.1f}"} for row, each in zip(rows, own.values(), strict=True)]
-    gallery.table("gradient/table1_timed", timed, source_of(sets), "The time is the median for one picture.")
+means, rows = storage.load(MeanPictures, storage.shipped("means"), "cpu"), []
+for prior, cases in test_sets.items():
+    floor = {"mean picture": lambda bits, prior=prior: means(torch.tensor(bits), [place(prior)])[0, 0]}
+    active = np.mean([case.bits.mean() for case in cases.cases()])
+    about = {"set": prior, "pictures": len(cases), "threshold": THRESHOLDS[prior], "active": f"{active:.1%}"}
+    rows += [about | row for row in relume.evaluate(cases, floor | methods).summary(timed=False).rows]
+gallery.table("gradient/table1", Table(rows), every_source)
 
 # %% [markdown]
-# The narrower the prior, the further it rises above the floor. On the general set it may not rise at all: several of
-# the bundled photos are light things on a dark ground, which the networks take for the opposite.
+# The narrower the prior, the further it rises above the floor. On the general set it may not rise at all, and the next
+# notebook shows why PSNR prefers grey there.
 #
 # ## How much is the prior?
 #
-# Now recover each set with each prior. A narrow prior gains on its own kind, and pays for it on every other.
+# Now recover each set with each prior. A narrow prior gains on its own kind, and pays for it on the others.
 
 # %%
-for sets, found in zip(editions, scores, strict=True):
-    rows = [
-        {"method": method, "prior": prior}
-        | {
-            name: "{:.1f} / {:.2f}".format(*(found[name, method, prior][key].mean() for key in ("psnr", "ssim")))
-            for name in sets
-        }
-        for method in list(methods)[1:]
-        for prior in THRESHOLDS
-    ]
-    gallery.table("gradient/priors", rows, source_of(sets), "PSNR (dB) / SSIM of each prior on each set.")
+ways = {
+    f"{name}, {prior}": {"method": name, "prior": prior} for name in ("autoencoder", "fast") for prior in THRESHOLDS
+}
+crossed = {name: relume.evaluate(cases, ways) for name, cases in test_sets.items()}
+rows = [
+    {"method and prior": way}
+    | {name: f"{each.mean(way):.1f} / {each.mean(way, 'ssim'):.2f}" for name, each in crossed.items()}
+    for way in ways
+]
+gallery.table("gradient/priors", Table(rows, f"Data: {every_source.title}. PSNR (dB) / SSIM."), every_source)
 
 # %% [markdown]
 # ## Figures 5, 6 and 7: faces, bedrooms and buildings
@@ -142,7 +101,8 @@ def grid(columns: dict[str, dict[str, np.ndarray]], title: str) -> plt.Figure:
     figure, cells = plt.subplots(len(names), len(columns), figsize=size, squeeze=False)
     for (heading, pictures), column in zip(columns.items(), cells.T, strict=True):
         for (name, picture), axes in zip(pictures.items(), column, strict=True):
-            square = plots.crop(picture, ((1 - len(picture) / picture.shape[1]) / 2, 0, 1))
+            top, left = (np.array(picture.shape) - min(picture.shape)) // 2
+            square = picture[top:, left:][: min(picture.shape), : min(picture.shape)]
             plots.show(axes, square, heading if name == names[0] else "")
     for name, axes in zip(names, cells[:, 0], strict=True):
         axes.text(-0.03, 0.5, name, transform=axes.transAxes, rotation=90, ha="right", va="center")
@@ -151,22 +111,21 @@ def grid(columns: dict[str, dict[str, np.ndarray]], title: str) -> plt.Figure:
 
 
 def recovered(truth: np.ndarray, bits: np.ndarray, prior: str) -> dict[str, np.ndarray]:
-    return {"truth": truth, "bits": bits} | {name: methods[name](bits, prior) for name in list(methods)[1:]}
+    found = {name: gradient.recover(bits, prior, method=each) for name, each in methods.items()}
+    return {"truth": truth, "bits": bits} | found
 
 
 for name, prior in (("fig5", "faces"), ("fig6", "bedrooms"), ("fig7", "buildings")):
-    for sets, found in zip(editions, scores, strict=True):
-        (pictures, source), likeness = sets[prior], found[prior, "autoencoder", prior]["ssim"]
-        ranked, failures = np.argsort(-likeness), 2 if len(pictures) >= 10 else 1
-        usual = ranked[np.unique(np.linspace(0, len(ranked) - failures - 1, 8).astype(int))]
-        columns = {
-            f"({letter}) {'' if number in usual else 'failure, '}{likeness[number]:.2f}": recovered(
-                pictures[number], gradient.sense(pictures[number], THRESHOLDS[prior]), prior
-            )
-            for letter, number in zip("abcdefghij", [*usual, *ranked[-failures:]], strict=False)
-        }
-        title = f"{source.title}\nThreshold {THRESHOLDS[prior]}; the numbers are the autoencoder's SSIM"
-        gallery.figure(f"gradient/{name}", grid(columns, title), source)
+    pictures, source = picture_sets.for_showing(prior)
+    cases = picture_sets.sensed(pictures[:most], source, prior)
+    likeness = relume.evaluate(cases, ["autoencoder"]).values("autoencoder", "ssim")
+    ranked = np.argsort(-likeness)[np.unique(np.linspace(0, len(cases) - 1, 8).astype(int))]
+    columns = {
+        f"({letter}) {likeness[number]:.2f}": recovered(pictures[number], cases.case(number).bits[0], prior)
+        for letter, number in zip("abcdefgh", ranked, strict=False)
+    }
+    title = f"{source.title}\nThreshold {THRESHOLDS[prior]}; the numbers are the autoencoder's SSIM"
+    gallery.figure(f"gradient/{name}", grid(columns, title), source)
 
 # %% [markdown]
 # ## Figure 4: a person whom training never saw
@@ -194,16 +153,15 @@ def film(name: str, panels: dict[str, np.ndarray], source: Source, width: int) -
     gallery.figure(f"gradient/{name}", still, source)
 
 
-# Each sitter: a square picture, its source, and the face's middle and height.
-sitters = [(sources.photo("astronaut")[:290, 80:370], editions[0]["portraits"][1], (0.5, 0.41), 0.37)]
-if len(editions) > 1:
-    path = downloads.download("portraits") / "030-smiling.jpg"
-    sitters.append((read_grey(path), editions[1]["portraits"][1], (0.5, 0.53), 0.38))
+# The sitter: a square picture, and the face's middle and height.
+sitter, middle, height = sources.photo("astronaut")[:290, 80:370], (0.5, 0.41), 0.37
+if folder := downloads.download("portraits"):
+    sitter, middle, height = read_grey(folder / "030-smiling.jpg"), (0.5, 0.53), 0.38
+source = picture_sets.for_showing("portraits")[1]
 
-for picture, source, *_ in sitters:
-    truth = swaying(picture, (0.5, 0.5), 0.9, (160, 160))
-    panels = recovered(truth, gradient.sense(truth, THRESHOLDS["portraits"]), "portraits")
-    film("fig4", {name: panels[name] for name in (*list(panels)[1:], "truth")}, source, 160)
+truth = swaying(sitter, (0.5, 0.5), 0.9, (160, 160))
+panels = recovered(truth, gradient.sense(truth, THRESHOLDS["portraits"]), "portraits")
+film("fig4", {name: panels[name] for name in (*list(panels)[1:], "truth")}, source, 160)
 
 # %% [markdown]
 # ## Figures 1, 2 and 8: the prototype
@@ -220,11 +178,10 @@ def modelled(source: Source) -> Source:
     return replace(source, title=f"Sensor model, not a real prototype: {source.title}")
 
 
-for picture, source, middle, height in sitters:
-    scene = swaying(picture, middle, height, prototype.shape)
-    bits = prototype.capture(scene)
-    faces = {name: methods[name](bits[..., 32:96], "faces") for name in list(methods)[1:]}
-    film("fig1", {"bits": bits, **faces, "the scene": scene}, modelled(source), 256)
+scene = swaying(sitter, middle, height, prototype.shape)
+bits = prototype.capture(scene)
+faces = {name: gradient.recover(bits[..., 32:96], "faces", method=each) for name, each in methods.items()}
+film("fig1", {"bits": bits, **faces, "the scene": scene}, modelled(source), 256)
 
 # %%
 scene = resize(sources.photo("camera")[40:296], *prototype.shape)
@@ -236,12 +193,11 @@ panels = {
 gallery.figure("gradient/fig2", plots.compare(panels, title=modelled(Source("a bundled photo")).title))
 
 # %%
-for sets in editions:
-    pictures, source = sets["faces"]
-    small = np.stack([resize(picture, 64, 64) for picture in pictures[:: max(len(pictures) // 8, 1)]])
-    bits = prototype.capture(np.pad(small, [(0, 0), (0, 0), (32, 32)], "edge"))[..., 32:96]
-    columns = {f"({letter})": recovered(*pair, "faces") for letter, *pair in zip("abcdefgh", small, bits, strict=False)}
-    gallery.figure("gradient/fig8", grid(columns, modelled(source).title.replace(": ", "\n")), source)
+pictures, source = picture_sets.for_showing("faces")
+small = np.stack([resize(picture, 64, 64) for picture in pictures[:most]])
+bits = prototype.capture(np.pad(small, [(0, 0), (0, 0), (32, 32)], "edge"))[..., 32:96]
+columns = {f"({letter})": recovered(*pair, "faces") for letter, *pair in zip("abcdefgh", small, bits, strict=False)}
+gallery.figure("gradient/fig8", grid(columns, modelled(source).title.replace(": ", "\n")), source)
 
 # %% [markdown]
 # ## Exercises
@@ -259,7 +215,7 @@ def levelled(grey: np.ndarray, truth: np.ndarray) -> np.ndarray:
 
 
 # %% tags=["check"]
-truth = editions[0]["general"][0][1]
+truth = picture_sets.bundled("general")[0][1]
 grey = gradient.recover(gradient.sense(truth, 0.07))
 shifted = levelled(grey, truth)
 assert np.ptp(shifted - grey) < 1e-5
@@ -288,4 +244,4 @@ for noise in (0.02, 0.04):
 #
 # One bit a pixel is enough for a recognisable picture, if the prior is narrow. What comes back is plausible, not
 # measured: shapes are right, while the shade of skin, hair or a wall is the training set's guess, and can be quite
-# wrong. The failures are the pictures with too few bits, or too many.
+# wrong.

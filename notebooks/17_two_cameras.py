@@ -14,7 +14,7 @@
 # What a sensor throws away is every change of the scene that leaves its output the same.
 
 # %% tags=["parameters"]
-out = "../figures"
+out = "../build/figures"  # `make figures` writes into figures/ instead
 quick = False  # a small setting, for tests
 
 # %%
@@ -27,7 +27,8 @@ from relume import gradient
 from relume.course import plots, widgets
 from relume.course.gallery import Gallery
 from relume.evaluation import event_sets, sources
-from relume.evaluation.metrics import psnr, ssim
+from relume.evaluation.cases import BitsCase, Case
+from relume.evaluation.tables import Table
 from relume.events.counts import counts_at
 from relume.events.simulation.sensor import Sensor, simulate
 from relume.media.pictures import resize
@@ -69,7 +70,9 @@ rows = [
     | {key: f"{np.abs(new - usual[key]).sum() / (new + usual[key]).sum():.0%}" for key, new in outputs(video).items()}
     for name, video in changes.items()
 ]
-gallery.table("both/blind_spots", rows, caption="The share of a noiseless camera's output that changes.")
+gallery.table(
+    "both/blind_spots", Table(rows, "The share of a noiseless camera's output that changes, on moving photos.")
+)
 
 # %% [markdown]
 # ## What comes back
@@ -86,31 +89,29 @@ scenes = {
 }
 
 
-def recoveries(exposure: relume.Exposure, truth: np.ndarray, prior: str) -> dict[str, np.ndarray]:
-    return {
-        "frame and events, no prior": relume.recover(exposure, 0, method="edi"),
-        "frame and events, with a prior": relume.recover(exposure, 0),
-        "bits, no prior": np.full_like(truth, 0.5),
-        "bits, with a prior": gradient.recover(gradient.sense(truth, 0.07), prior),
-    }
-
-
-scores = defaultdict(dict)
+event_ways = {"frame and events, no prior": "edi", "frame and events, with a prior": "fast"}
+bit_ways = {"bits, no prior": lambda bits: np.full(bits.shape, 0.5), "bits, with a prior": "fast"}
+cells, shown = defaultdict(dict), {}
 for heading, prior in (("moving photos", "general"), ("one moving face", "faces")):
-    found = [(recoveries(exposure, truth, prior), truth) for exposure, truth in scenes[prior]]
-    for name in found[0][0]:
-        means = np.mean([(psnr(each[name], truth), ssim(each[name], truth)) for each, truth in found], 0)
-        scores[name][heading] = "{:.1f} / {:.2f}".format(*means)
-rows = [{"from": name, **cells} for name, cells in scores.items()]
-gallery.table("both/priors", rows, caption="PSNR (dB) / SSIM. The bits' prior is general, then faces.")
+    events = [Case(exposure, truth[None], at=np.zeros(1)) for exposure, truth in scenes[prior]]
+    bits = [BitsCase(gradient.sense(case.truth, 0.07), case.truth, prior) for case in events]
+    for cases, ways in ((events, event_ways), (bits, bit_ways)):
+        scores = relume.evaluate(cases, ways, keep=["0/0"])
+        for name in ways:
+            cells[name][heading] = f"{scores.mean(name):.1f} / {scores.mean(name, 'ssim'):.2f}"
+            shown[name] = scores.pictures["0/0"][name][0]
+rows = [{"from": name, **row} for name, row in cells.items()]
+caption = "Data: simulated cameras. PSNR (dB) / SSIM. The bits' prior is general, then faces."
+gallery.table("both/priors", Table(rows, caption))
 
 # %% [markdown]
 # The events' prior helps on any scene, because the sensor has already settled the signs. The bits' prior must guess
-# them. It guesses well for a face; for arbitrary photos, each wrong guess costs more than a right one gains.
+# them. It guesses well for a face; for arbitrary photos, its wrong guesses cost about as much PSNR as its
+# right ones gain.
 
 # %%
 exposure, truth = scenes["faces"][0]
-shown = list(recoveries(exposure, truth, "faces").items())
+shown = list(shown.items())
 first = {"frame": exposure.frame, "events": plots.event_picture(exposure.events, truth.shape), **dict(shown[:2])}
 second = {"truth": truth, "bits": gradient.sense(truth, 0.07), **dict(shown[2:])}
 gallery.figure("both/priors", plots.compare(first, second, title="Two simulated cameras before one moving face"))

@@ -2,10 +2,12 @@ import sys
 
 import numpy as np
 import pytest
+import torch
 from hypothesis import settings
 from relume.cli import main as cli
 from relume.evaluation import event_sets
 from relume.media import downloads
+from relume.recipes import perception
 
 settings.register_profile("quick", max_examples=25, deadline=None, derandomize=True, database=None)
 settings.load_profile("quick")
@@ -37,6 +39,20 @@ def npz(tmp_path, arrays):
 @pytest.fixture
 def download():
     return lambda name: downloads.download(name) or pytest.skip(f"{name} is not downloaded")
+
+
+@pytest.fixture
+def features():
+    """Skips a test of the named recipe if that needs the feature network, and it is out of reach."""
+
+    def need(name):
+        try:
+            if name == "gradient":
+                perception.distance(*torch.zeros(2, 1, 1, 32, 32))
+        except OSError:
+            pytest.skip("the feature network is not downloaded")
+
+    return need
 
 
 @pytest.fixture

@@ -1,3 +1,4 @@
+import signal
 import socket
 import subprocess
 import sys
@@ -58,11 +59,15 @@ def test_a_run_needs_a_budget():
         Plan()
 
 
-def test_two_launched_processes_learn_what_one_would_from_twice_the_batch(tmp_path, monkeypatch):
+def test_two_launched_processes_resume_and_learn_what_one_would_from_twice_the_batch(tmp_path, monkeypatch):
     (script := tmp_path / "job.py").write_text(
-        "import pathlib, sys\n"
+        "import contextlib, pathlib, sys\n"
         f"sys.path.insert(0, {str(__file__.removesuffix('test_training.py'))!r})\n"
         "from test_training import *\n"
+        "calls = iter(range(6))\n"
+        "def dying(*given): return squared(*given) if next(calls, None) is not None else sys.exit()\n"
+        "with contextlib.suppress(SystemExit):\n"
+        "    train(fresh(), line, dying, Plan(10, batch=4, rate=0.1), pathlib.Path(sys.argv[1]))\n"
         "train(fresh(), line, squared, Plan(10, batch=4, rate=0.1), pathlib.Path(sys.argv[1]))\n"
     )
     with socket.create_server(("127.0.0.1", 0)) as probe:
@@ -74,8 +79,54 @@ def test_two_launched_processes_learn_what_one_would_from_twice_the_batch(tmp_pa
     jobs = []
     for rank in "01":
         monkeypatch.setenv("RANK", rank)
-        jobs.append(subprocess.Popen([*launch, f"--machine_rank={rank}", script, tmp_path / "run.pt"]))
+        jobs.append(
+            subprocess.Popen([*launch, f"--machine_rank={rank}", script, tmp_path / f"run{rank}.pt"])
+        )  # no shared disk
     assert [job.wait(300) for job in jobs] == [0, 0]
     monkeypatch.undo()
     alone = train(fresh(), line, squared, Plan(10, batch=8, rate=0.1))
-    np.testing.assert_allclose(torch.load(tmp_path / "run.pt", weights_only=True)["losses"], alone, rtol=1e-2)
+    np.testing.assert_allclose(torch.load(tmp_path / "run0.pt", weights_only=True)["losses"], alone, rtol=1e-2)
+
+
+@pytest.mark.parametrize(
+    "changes", [{"minutes": float("nan")}, {"minutes": float("inf")}, {"steps": 1, "precision": "fp16"}]
+)
+def test_a_plan_that_cannot_work_is_refused(changes):
+    with pytest.raises(ValueError, match="budget|precision"):
+        Plan(**changes)
+
+
+def test_runs_at_two_precisions_follow_each_other():
+    full, half = (train(fresh(), line, squared, Plan(3, precision=each)) for each in ("no", "bf16"))
+    assert half != full
+    assert half == pytest.approx(full, rel=0.02)
+
+
+def test_ctrl_c_in_the_middle_of_a_step_saves_that_whole_step(tmp_path, monkeypatch):
+    step, calls = torch.optim.AdamW.step, iter(range(100))
+
+    def interrupted(self, *arguments):
+        if next(calls) == 4:
+            signal.raise_signal(signal.SIGINT)
+        return step(self, *arguments)
+
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # a job in the background starts with it ignored
+    monkeypatch.setattr(torch.optim.AdamW, "step", interrupted)
+    with pytest.raises(KeyboardInterrupt):
+        train(fresh(), line, squared, Plan(9), tmp_path / "run.pt")
+    assert len(torch.load(tmp_path / "run.pt", weights_only=True)["losses"]) == 5
+    assert train(fresh(), line, squared, Plan(9), tmp_path / "run.pt") == train(fresh(), line, squared, Plan(9))
+
+
+@pytest.mark.parametrize("change", ["seed", "batch"])
+def test_a_run_with_other_settings_is_not_taken_for_this_one(tmp_path, change):
+    train(fresh(), line, squared, Plan(2), tmp_path / "run.pt")
+    with pytest.raises(FileExistsError, match=f"other {change}"):
+        train(fresh(), line, squared, Plan(2, **{change: 3}), tmp_path / "run.pt")
+
+
+def test_a_cut_checkpoint_is_named(tmp_path):
+    train(fresh(), line, squared, Plan(2), path := tmp_path / "run.pt")
+    path.write_bytes(path.read_bytes()[:-200])
+    with pytest.raises(ValueError, match="run.pt is damaged or cut short"):
+        train(fresh(), line, squared, Plan(2), path)

@@ -25,7 +25,7 @@ def write(folder: Path) -> None:
             print(f"Kept {copy}; delete it to get a fresh one")
             continue
         source = with_links_to_notebooks(without_solutions(path.read_text("utf-8")))
-        jupytext.write(jupytext.reads(source.replace('"../figures"', '"figures"'), "py:percent"), copy)
+        jupytext.write(jupytext.reads(re.sub(r'"../build/figures".*', '"figures"', source), "py:percent"), copy)
     print(f"The student copy is in {folder}")
 
 

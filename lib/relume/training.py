@@ -1,8 +1,11 @@
 """The one training loop: seeded, budgeted, resumable, and on as many devices as `accelerate launch` gives it."""
 
+import signal
+import threading
 import time
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from contextlib import contextmanager
+from dataclasses import dataclass, field
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -14,11 +17,13 @@ from torch import Tensor, nn
 from torch.utils.data import DataLoader, IterableDataset
 from tqdm.auto import tqdm
 
-from relume.media.files import replacing
+from relume.networks import checkpoints
+from relume.networks.storage import Device, choose_device
 
 Batch = dict[str, Tensor]
 Sampler = Callable[..., dict[str, np.ndarray]]  # takes a random generator
 Shared = Callable[[np.random.Generator], dict[str, Any]]
+Adjust = Callable[[Any, float], None]  # takes the network, and the share of the budget that is spent
 Loss = Callable[[nn.Module, Batch], Tensor]
 
 
@@ -35,12 +40,15 @@ class Plan:
     seed: int = 0
     precision: str = "no"  # "bf16" is quicker on recent GPUs and CPUs, and far slower on old ones
     workers: int = 0  # processes that draw samples
-    save_every: float = 60.0  # seconds
+    device: Device = None  # by default a GPU if there is one; under `accelerate launch`, each process's own
+    save_every: float = 60.0  # seconds between checkpoints, and between validation scores
 
     def __post_init__(self) -> None:
         budgets = [budget for budget in (self.steps, self.minutes) if budget is not None]
-        if not budgets or min(budgets) <= 0:
-            raise ValueError("training needs a budget above zero: give steps or minutes")
+        if not budgets or not all(0 < budget < np.inf for budget in budgets):
+            raise ValueError("training needs a finite budget above zero: give steps or minutes")
+        if self.precision not in ("no", "bf16"):
+            raise ValueError(f"the precision must be no or bf16, not {self.precision!r}")
 
     def progress(self, step: int, seconds: float) -> float:
         """The share of the budget that is spent."""
@@ -55,13 +63,19 @@ def train(
     checkpoint: Path | None = None,
     about: str = "",
     shared: Shared | None = None,
+    *,
+    validate: Callable[[nn.Module], float] | None = None,
+    adjust: Adjust | None = None,
+    identity: dict[str, Any] | None = None,
 ) -> list[float]:
     """Train `network` in place on examples drawn by `sample`, and return the loss at every step.
 
     `shared` draws further arguments of `sample` that all examples of a step have in common, such as their size.
+    `validate` gives a PSNR, which is printed with each checkpoint. `adjust` may change the network before each step.
 
-    The run carries on from `checkpoint` if that file exists and is `about` the same data. Each example depends only on
-    the seed and its place in the run, so under a step budget a killed run ends with the same weights as any other.
+    The run carries on from `checkpoint` if that file exists, is `about` the same data, and has the same seed, batch and
+    `identity`. Each example depends only on the seed and its place in the run, so under a step budget an interrupted
+    run ends with the same weights as any other.
 
     >>> def sample(rng):
     ...     x = rng.standard_normal(1, np.float32)
@@ -72,66 +86,117 @@ def train(
     >>> len(train(network, sample, loss, Plan(steps=300, rate=0.2))), round(network.weight.item())
     (300, 3)
     """
-    accelerator = Accelerator(mixed_precision=plan.precision)
-    network.to(accelerator.device).train()
-    optimisers = _optimisers(network, plan)
-    losses: list[float] = []
-    seconds = 0.0
-    if checkpoint and checkpoint.exists():
-        state = read_checkpoint(checkpoint)
-        if state.get("about", about) != about:
-            raise FileExistsError(f"{checkpoint} is from a run on {state['about']}; choose another folder")
-        network.load_state_dict(state["network"])
-        for optimiser, saved in zip(optimisers, state["optimisers"], strict=True):
-            optimiser.load_state_dict(saved)
-        losses, seconds = state["losses"].tolist(), state["seconds"]
+    accelerator = Accelerator(mixed_precision="no", device_placement=False)
+    device = accelerator.device if accelerator.num_processes > 1 else choose_device(plan.device)
+    run = _Run(network.to(device).train(), _optimisers(network, plan), about)
+    run.identity = {"seed": plan.seed, "batch": plan.batch} | (identity or {})
+    if checkpoint and (saved := checkpoints.read(checkpoint)):
+        checkpoints.check_same_run(checkpoint, saved, about, run.identity)
+        run.restore(saved)
 
-    def save() -> None:
-        if checkpoint and accelerator.is_main_process:
-            states: dict[str, Any] = {
-                "network": network.state_dict(),
-                "optimisers": [each.state_dict() for each in optimisers],
-            }
-            states["config"] = getattr(network, "config", {})
-            with replacing(checkpoint) as partial:
-                torch.save({**states, "losses": torch.tensor(losses), "seconds": seconds, "about": about}, partial)
+    def record() -> None:
+        if validate and accelerator.is_main_process:
+            with torch.no_grad():
+                run.validation.append((len(run.losses), float(validate(network))))
+            tqdm.write("step {:,}: validation PSNR {:.2f} dB".format(*run.validation[-1]))
+        if checkpoint:
+            checkpoints.write(checkpoint, run.state())
 
-    model, *steppers = accelerator.prepare(network, *optimisers)
-    examples = _Examples(sample, shared, plan, len(losses), accelerator.process_index)
+    model, *steppers = accelerator.prepare(network, *run.optimisers)
+    examples = _Examples(sample, shared, plan, len(run.losses), accelerator.process_index)
     batches = iter(DataLoader(examples, plan.batch, num_workers=plan.workers))
-    started, saved_at = time.monotonic() - seconds, seconds
-    done = plan.progress(len(losses), seconds)
+    started, saved_at = time.monotonic() - run.seconds, run.seconds
+    done = plan.progress(len(run.losses), run.seconds)
     layout = "{l_bar}{bar}| {elapsed}<{remaining}{postfix}"
     with tqdm(total=1, initial=min(done, 1), bar_format=layout, disable=not accelerator.is_main_process) as bar:
-        while done < 1:
-            value = loss(model, {name: part.to(accelerator.device) for name, part in next(batches).items()})
-            accelerator.backward(value)
-            accelerator.clip_grad_norm_(network.parameters(), 1.0)
-            for stepper in steppers:
-                for group in stepper.param_groups:
-                    group["lr"] = plan.rate * (1 if plan.plain_adam else _schedule(len(losses), done))
-                stepper.step()
-                stepper.zero_grad()
+        try:
+            while done < 1:
+                if adjust:
+                    adjust(network, done)
+                batch = {name: part.to(device) for name, part in next(batches).items()}
+                with torch.autocast(device.type, torch.bfloat16, enabled=plan.precision == "bf16"):
+                    value = loss(model, batch).float()
+                accelerator.backward(value)
+                accelerator.clip_grad_norm_(network.parameters(), 1.0)
+                # Every process must see the same clock, or one would leave while the others wait for it.
+                report = torch.stack([value.detach(), value.new_tensor(time.monotonic() - started)])
+                mean_loss, seconds = accelerator.reduce(report, "mean").tolist()
+                if not np.isfinite(mean_loss):
+                    raise FloatingPointError(f"the loss is {mean_loss} at step {len(run.losses)}: try a lower rate")
 
-            # Every process must see the same clock, or one would leave while the others wait for it.
-            report = torch.stack([value.detach(), value.new_tensor(time.monotonic() - started)])
-            mean_loss, seconds = accelerator.reduce(report, "mean").tolist()
-            if not np.isfinite(mean_loss):
-                raise FloatingPointError(f"the loss is {mean_loss} at step {len(losses)}: try a lower rate")
-            losses.append(mean_loss)
-            done = plan.progress(len(losses), seconds)
-            bar.set_postfix(step=len(losses), loss=f"{np.mean(losses[-200:]):.4f}", refresh=False)
-            bar.update(min(done, 1) - bar.n)
-            if seconds - saved_at >= plan.save_every:
-                save()
-                saved_at = seconds
-    save()
-    accelerator.unwrap_model(model, keep_fp32_wrapper=False).eval()
-    return losses
+                with _uninterrupted():
+                    _step(steppers, plan.rate * (1 if plan.plain_adam else _schedule(len(run.losses), done)))
+                    run.losses.append(mean_loss)
+                    run.seconds = seconds
+                done = plan.progress(len(run.losses), seconds)
+                bar.set_postfix(step=len(run.losses), loss=f"{np.mean(run.losses[-200:]):.4f}", refresh=False)
+                bar.update(min(done, 1) - bar.n)
+                if seconds - saved_at >= plan.save_every and done < 1:
+                    record()
+                    saved_at = seconds
+        except (KeyboardInterrupt, SystemExit):
+            if checkpoint:
+                checkpoints.write(checkpoint, run.state())
+            raise
+    if adjust:
+        adjust(network, 1)
+    record()
+    network.eval()
+    return run.losses
 
 
-def read_checkpoint(path: Path) -> dict[str, Any]:
-    return torch.load(path, map_location="cpu", weights_only=True)
+@dataclass
+class _Run:
+    """All that a checkpoint holds."""
+
+    network: nn.Module
+    optimisers: list[torch.optim.Optimizer]
+    about: str
+    identity: dict[str, Any] = field(default_factory=dict)
+    losses: list[float] = field(default_factory=list)
+    validation: list[tuple[int, float]] = field(default_factory=list)  # steps, and the PSNR after them
+    seconds: float = 0
+
+    def state(self) -> checkpoints.Checkpoint:
+        return vars(self) | {
+            "network": self.network.state_dict(),
+            "config": getattr(self.network, "config", {}),
+            "optimisers": [each.state_dict() for each in self.optimisers],
+            "losses": torch.tensor(self.losses),
+        }
+
+    def restore(self, saved: checkpoints.Checkpoint) -> None:
+        self.network.load_state_dict(saved["network"])
+        for optimiser, state in zip(self.optimisers, saved["optimisers"], strict=True):
+            optimiser.load_state_dict(state)
+        self.losses, self.validation, self.seconds = saved["losses"].tolist(), saved["validation"], saved["seconds"]
+
+
+def _step(optimisers: list[torch.optim.Optimizer], rate: float) -> None:
+    for optimiser in optimisers:
+        for group in optimiser.param_groups:
+            group["lr"] = rate
+        optimiser.step()
+        optimiser.zero_grad()
+
+
+@contextmanager
+def _uninterrupted() -> Iterator[None]:
+    """Hold Ctrl-C back until the block ends, so that no checkpoint is saved half way through a step."""
+    if threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    held: list[int] = []
+    handlers = {
+        each: signal.signal(each, lambda number, _: held.append(number)) for each in (signal.SIGINT, signal.SIGTERM)
+    }
+    try:
+        yield
+    finally:
+        for each, handler in handlers.items():
+            signal.signal(each, handler)
+        for number in held:
+            signal.raise_signal(number)
 
 
 def _schedule(step: int, done: float) -> float:

@@ -59,9 +59,9 @@ def read(path: str | Path, colour: bool = False) -> Iterator[np.ndarray]:
     return decoding.frames(path, colour)
 
 
-def read_steady(path: str | Path) -> Iterator[np.ndarray]:
-    """Grey frames evenly spaced at the `frame_rate`, even if the file's own are not, as a phone's seldom are."""
-    return read(path) if Path(path).is_dir() else decoding.steady_frames(Path(path))
+def read_steady(path: str | Path, colour: bool = False) -> Iterator[np.ndarray]:
+    """Frames evenly spaced at the `frame_rate`, even if the file's own are not, as a phone's seldom are."""
+    return read(path, colour) if Path(path).is_dir() else decoding.steady_frames(Path(path), colour)
 
 
 def frame_rate(path: str | Path) -> float | None:

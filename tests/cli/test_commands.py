@@ -12,7 +12,9 @@ from relume.evaluation.metrics import psnr
 
 def test_info(run, npz):
     printed = run("info", npz)
-    assert all(fact in printed for fact in ("128×96", "25.0 a second", "20.0 ms", "ON"))
+    assert all(
+        fact in printed for fact in ("128×96", "25.0 a second", "20.0 ms", "ON", "white         255", "events explain")
+    )
 
 
 def test_pngs_hold_what_the_library_recovers(run, npz, recording, tmp_path):
@@ -106,3 +108,22 @@ def test_a_recordings_own_frames_are_kept(run, arrays, tmp_path, named):
 def test_a_rate_above_the_formats_is_played_slower(run, npz, tmp_path):
     run("recover", npz, out := tmp_path / "a.mkv", "--fps", 2000, "--stop", 0.005)
     assert (video.frame_rate(out), len(list(video.read(out)))) == (1000, 11)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (["adapt", "--paper"], "neither --paper"),
+        (["adapt", "--threshold", 0.1], "neither"),
+        (["fast", "--white", 9], "--white is for"),
+    ],
+)
+def test_training_refuses_options_that_it_would_ignore(run, npz, arguments, cause):
+    assert cause in run("train", arguments[0], npz, *arguments[1:], fails=True)
+
+
+def test_a_function_of_your_own_draws_the_video(run, npz, recording, tmp_path, monkeypatch):
+    monkeypatch.setattr(sys, "path", sys.path.copy())
+    (tmp_path / "negative.py").write_text("def draw(exposure, at):\n    return 1 - exposure.frame\n")
+    run("recover", npz, tmp_path / "out", "--frames", 1, "--method", f"{tmp_path / 'negative.py'}:draw")
+    np.testing.assert_allclose(iio.imread(tmp_path / "out/000001.png") / 255, 1 - recording[1].frame, atol=0.002)

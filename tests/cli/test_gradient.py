@@ -7,7 +7,7 @@ from relume import gradient, video
 from relume.evaluation import picture_sets
 from relume.evaluation.metrics import psnr
 from relume.gradient.bits import enlargement, may_be_negative
-from relume.media.pictures import to_bytes
+from relume.media.pictures import resize, to_bytes
 
 PHOTO = to_bytes(picture_sets.bundled("general")[0][1])
 BITS = gradient.sense(PHOTO, 0.07)
@@ -162,3 +162,15 @@ def test_pictures_that_only_have_the_names_of_results_are_kept(run, bits, tmp_pa
     (out / "bits.png").write_text("mine")
     assert "bits.png" in run("gradient", bits.parent, out, "--overwrite", fails=True)
     assert (out / "bits.png").read_text() == "mine"
+
+
+def test_a_large_photo_is_sensed_at_a_real_sensors_size_and_shown_beside_its_result(run, tmp_path):
+    photo = resize(PHOTO / np.float32(255), 1024, 1536)
+    iio.imwrite(tmp_path / "photo.png", to_bytes(photo))
+    run("gradient", tmp_path / "photo.png", tmp_path / "out.png", "--simulate", "--side-by-side")
+    seen, bits, grey = np.hsplit(iio.imread(tmp_path / "out.png") / 255, 3)
+    assert psnr(seen, resize(photo, 256, 384)) > 45
+    assert bits.mean() > 5 * gradient.sense(photo, 0.07).mean()
+    np.testing.assert_allclose(grey, gradient.recover(bits), atol=0.0021)
+    run("gradient", tmp_path / "photo.png", tmp_path / "small.png", "--simulate", "--size", 64)
+    assert iio.imread(tmp_path / "small.png").shape == (64, 96)

@@ -49,3 +49,9 @@ def test_a_stream_carries_its_state(recording, method):
     _, (_, second) = relume.stream(recording, frames=1, method=method, stop=0.07)
     _, restarted = next(relume.stream(recording, frames=1, method=method, start=0.04))
     assert np.abs(second - restarted).mean() > 0.005
+
+
+def test_mr_smooths_away_lone_events():
+    state = mr.Filter(np.full((9, 9), 0.5, np.float32), 0, period=1000, on=1.04, fidelity=20)
+    state.advance(Events([1], [4], [4], [1]), 2)
+    assert np.ptp(state.picture()) < 0.5 * 1.5 * 0.04

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from helpers import random_exposure
@@ -52,3 +54,10 @@ def test_folding_reverses_the_events_before_the_instant():
     counts = folded_counts(Exposure(np.zeros((1, 4)), events, 0, 1000), 0.5)
     assert counts.sum() == 4
     assert counts[:, 0].argmax(0).tolist() == [15, 0, 0, 15]
+
+
+def test_on_real_strong_blur_the_search_keeps_near_the_recordings_own_threshold(download):
+    download("street.aedat4")
+    exposures = [case.exposure for case in event_sets.street(12).cases()]
+    alone = [edi.choose_threshold(replace(exposure, threshold=None)) for exposure in exposures]
+    assert min(alone) < 0.15 < 0.33 < min(map(edi.choose_threshold, exposures))

@@ -44,7 +44,7 @@ def test_super_resolution_beats_enlarging_the_methods_own_picture(method):
         truth = case.scene.render(0, 4)[0]
         assert psnr(large, truth) > psnr(resize(case.exposure.frame, *truth.shape), truth) + 3
         gains.append(psnr(large, truth) - psnr(resize(small, *truth.shape), truth))
-    assert np.mean(gains) > 0.05
+    assert np.mean(gains) > (0.3 if method == "fast" else 0.05)
 
 
 def test_rcan_beats_bicubic_on_a_clean_picture(case):
@@ -160,3 +160,10 @@ def test_colour_stays_in_colour(arrays):
     assert pictures[0].shape == (384, 512, 3)
     for picture in pictures:
         np.testing.assert_allclose(picture.mean((0, 1)) / picture[..., 0].mean(), tint, atol=0.03)
+
+
+def test_between_two_exposures_the_hue_passes_from_one_to_the_other(recording):
+    tints = np.array([[1, 0.5, 0.5], [0.5, 0.5, 1]], np.float32)
+    frames = [frame[..., None] * tint for frame, tint in zip(recording.frames, tints, strict=False)]
+    ((_, middle),) = relume.stream(replace(recording, frames=frames, exposures=recording.exposures[:2]), 1, start=0.03)
+    assert middle[..., 0].mean() == pytest.approx(middle[..., 2].mean(), rel=0.15)

@@ -14,6 +14,7 @@ from relume.gradient.bits import as_bits
 from relume.gradient.priors import THRESHOLDS
 from relume.gradient.recovery import METHODS
 from relume.gradient.sensor import contrast
+from relume.media.pictures import resize
 from relume.networks import storage
 from relume.networks.layers import Conv
 
@@ -57,7 +58,7 @@ def test_edges_come_back_where_they_were(method):
 @pytest.mark.parametrize("prior", list(THRESHOLDS)[1:])
 def test_fast_beats_the_autoencoder_which_beats_flat_grey(prior, download):
     download(prior)
-    pictures, _ = picture_sets.downloaded()[prior]
+    pictures, _ = picture_sets.for_scoring(prior)
     fast, autoencoder = (scores(pictures, THRESHOLDS[prior], prior, method) for method in METHODS)
     flat = np.mean([[score(np.full_like(each, 0.5), each) for score in (psnr, ssim)] for each in pictures], 0)
     assert (fast > autoencoder).all()
@@ -127,3 +128,18 @@ def test_bad_input_names_its_cause(bits, options, cause):
 def test_a_gpu_gives_the_cpus_result(method):
     here, there = (gradient.recover(BITS, method=method, device=device) for device in ("cpu", "cuda"))
     np.testing.assert_allclose(there, here, atol=5e-3)
+
+
+def test_the_default_picture_has_contrast_and_no_checkerboard(download):
+    download("pictures")
+    photos, _ = picture_sets.for_showing("general")
+    greys = np.stack([gradient.recover(gradient.sense(photo, 0.07)) for photo in photos])
+    assert np.median(greys.std((1, 2)) / np.std(photos, (1, 2))) > 0.45
+    checks = [np.abs(np.diff(np.diff(each, axis=1), axis=2)).mean() for each in (greys, np.stack(photos))]
+    assert checks[0] < checks[1]
+
+
+def test_large_bits_give_the_shades_that_small_ones_do():
+    small = gradient.sense(resize(PHOTOS[1], 384, 384), 0.07)
+    large = gradient.recover(small.repeat(3, 0).repeat(3, 1))
+    assert psnr(resize(large, 96, 96), resize(gradient.recover(small), 96, 96)) > 35

@@ -6,6 +6,7 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from threading import Thread
 
 import pytest
+from PIL import Image
 from relume.media import downloads
 
 FILES = {"set/a.txt": b"first", "set/b.txt": b"second", "other.txt": b"third"}
@@ -51,3 +52,15 @@ def test_a_changed_file_is_refused_and_not_kept(served, tmp_path):
 def test_what_is_out_of_reach_is_left_out(served):
     (served / "set/b.txt").unlink()
     assert downloads.fetch_all() == ["other.txt"]
+
+
+def test_the_training_photos_come_grey_and_reduced(served, tmp_path, run):
+    (served / "training-photos").mkdir()
+    Image.new("RGB", (1200, 900), "white").save(served / "training-photos/a.png")
+    registry, digest = tmp_path / "registry.txt", sha256((served / "training-photos/a.png").read_bytes()).hexdigest()
+    address = registry.read_text().split()[-1].removesuffix("other.txt")
+    registry.write_text(f"{registry.read_text()}training-photos/a.png {digest} {address}training-photos/a.png\n")
+    assert downloads.fetch_all() == ["other.txt", "set"]
+    assert "1 photos" in run("photos", tmp_path / "photos")
+    with Image.open(tmp_path / "photos/a.png") as photo:
+        assert (photo.size, photo.mode) == ((960, 720), "L")

@@ -6,16 +6,17 @@ import numpy as np
 import pytest
 import relume
 import torch
-from relume.evaluation import event_sets
+from relume.evaluation import event_sets, sources
 from relume.evaluation.metrics import psnr
 from relume.events.esl import ESLNet
 from relume.events.simulation.sample import Sample
 from relume.events.simulation.sensor import Sensor
 from relume.gradient.autoencoder import Autoencoder
 from relume.networks import storage
-from relume.recipes import catalogue
+from relume.recipes import catalogue, folders, paper_events, perception
 from relume.recipes.adaptation import adapt
 from relume.recipes.running import run
+from scipy.ndimage import gaussian_filter
 
 
 @pytest.fixture
@@ -29,7 +30,8 @@ def photos(tmp_path):
 
 
 @pytest.mark.parametrize("name", catalogue.RECIPES)
-def test_each_recipe_makes_a_network_like_the_shipped_one(name, photos, tmp_path):
+def test_each_recipe_makes_a_network_like_the_shipped_one(name, photos, tmp_path, features):
+    features(name)
     kind = type(catalogue.RECIPES[name].build())
     trained = storage.load(kind, run(name, photos, tmp_path, steps=2, batch=1))
     shipped = storage.shipped("autoencoder-general" if name == "pretrained" else name)
@@ -79,3 +81,36 @@ def test_the_gradient_papers_recipe_takes_one_small_adam_step(photos, tmp_path):
 def test_a_recipe_refuses_what_it_does_not_take(name, options, cause, photos, tmp_path):
     with pytest.raises(ValueError, match=cause):
         run(name, photos, tmp_path, steps=1, **options)
+
+
+def test_other_photos_of_the_same_names_are_not_taken_for_the_runs_own(photos, tmp_path):
+    run("rcan", photos, tmp_path, steps=1, batch=1)
+    iio.imwrite(photos / "a.png", 255 - iio.imread(photos / "a.png"))
+    with pytest.raises(FileExistsError, match="other data"):
+        run("rcan", photos, tmp_path, steps=1, batch=1)
+
+
+@pytest.mark.parametrize("count", [2, 3, 4, 291])
+def test_validation_photos_are_held_out(count):
+    training, validation = folders.held_out(range(count))
+    assert sorted(training + validation) == list(range(count))
+    assert 0 < len(validation) <= len(training)
+
+
+def test_esl_net_deepens_to_its_full_depth():
+    network, depths = ESLNet(), []
+    for done in (0, 0.3, 0.56, 0.75, 1):
+        paper_events.deepen(network, done)
+        depths.append(network.phases)
+    assert depths == [3, 4, 15, 25, 25]
+
+
+def test_the_perceptual_loss_prefers_a_displaced_picture_to_a_blurred_one_of_less_error(features):
+    features("gradient")
+    photo = sources.photo("camera")[::2, ::2]
+    displaced, blurred = np.roll(photo, 2, 1), gaussian_filter(photo, 2)
+    assert psnr(blurred, photo) > psnr(displaced, photo)
+    pictures = torch.tensor(np.stack([photo, displaced, blurred]))[:, None]
+    same, near, far = perception.distance(pictures, pictures[[0, 0, 0]])
+    assert same == pytest.approx(0, abs=1e-3)
+    assert near < far

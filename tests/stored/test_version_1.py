@@ -7,6 +7,8 @@ with each file of weights, under the run's name, the method and the scale.
 
 import shutil
 import tarfile
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import imageio.v3 as iio
@@ -14,6 +16,7 @@ import numpy as np
 import pytest
 import relume
 import torch
+from relume.events import cf, edi, ista
 from relume.events.fast_net import FastNet
 from relume.events.simulation.sample import Sample
 from relume.gradient.floor import MeanPictures
@@ -58,8 +61,11 @@ def test_a_dataset_is_read_and_an_interrupted_one_is_finished(stored, run, tmp_p
     np.testing.assert_allclose(Sample.load(folder / "000001.npz").exposure.frame, sample.exposure.frame, atol=0.005)
 
 
-def test_weights_give_the_pictures_that_they_gave(stored):
-    exposure = relume.read(stored / "recording.npz")[1]
+def test_weights_give_the_pictures_that_they_gave(stored, monkeypatch):
+    # What comes before these weights keeps the constants that it had.
+    monkeypatch.setattr(ista, "choose_threshold", partial(edi.choose_threshold, decay=4))
+    monkeypatch.setattr(cf, "Filter", partial(cf.Filter, step=0.06))
+    exposure = replace(relume.read(stored / "recording.npz")[1], threshold=None)  # which `ista` would start from
     for key, expected in np.load(stored / "pictures.npz").items():
         name, method, scale = key.split()
         how = {"method": method, "weights": stored / f"runs/{name}.safetensors", "device": "cpu"}
@@ -78,7 +84,8 @@ def test_the_weights_that_no_method_takes_load(stored):
 
 
 @pytest.mark.parametrize("name", RUNS)
-def test_a_run_resumes_at_its_own_size(stored, run, tmp_path, name):
+def test_a_run_resumes_at_its_own_size(stored, run, tmp_path, name, features):
+    features(name)
     checkpoint = shutil.copy(stored / f"runs/{name}.pt", tmp_path)
     before = torch.load(checkpoint, weights_only=True)
     network, data, *flags = RUNS[name]

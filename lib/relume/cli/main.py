@@ -7,16 +7,18 @@ import warnings
 
 import click
 
+from relume.cli.evaluate import evaluate
 from relume.cli.gradient import gradient
 from relume.cli.info import info
 from relume.cli.options import with_flags
+from relume.cli.photos import photos
 from relume.cli.recover import recover
 from relume.cli.simulate import simulate
 from relume.cli.train import train
 
 app = click.Group(
     "relume",
-    [info, recover, gradient, simulate, train],
+    [info, recover, gradient, evaluate, simulate, train, photos],
     help="Ordinary pictures from event cameras and one-bit gradient cameras.",
     context_settings={"show_default": True},
 )

@@ -17,7 +17,7 @@ from relume.cli import options
 @click.option("--start", default=0.0, help="Seconds into the recording.")
 @click.option("--stop", "--end", type=float, help="Seconds into the recording.")
 @click.option("--scale", default=1, help="1, or 4 for super-resolution.")
-@click.option("--method", default="fast", help="fast, esl, edi, ista, cf or mr.")
+@click.option("--method", default="fast", help="fast, esl, edi, ista, cf, mr, or your module:function.")
 @options.weights
 @options.device
 @options.overwrite
@@ -45,6 +45,7 @@ def recover(
     from tqdm import tqdm
 
     from relume import video
+    from relume.evaluation.naming import method_named
     from relume.events.reading.formats import sources
     from relume.events.timeline import Timeline
     from relume.media.files import check_output
@@ -58,7 +59,7 @@ def recover(
         playback = min(fps or 30, video.fastest_rate(out))
         if fps and playback < fps:
             print(f"{out.name} plays at {playback:,} frames a second, the most that its format holds.", file=sys.stderr)
-    how: dict[str, Any] = {"method": method, "scale": scale, "weights": weights, "device": device}
+    how: dict[str, Any] = {"method": method_named(method), "scale": scale, "weights": weights, "device": device}
     sharp = relume.stream(recording, fps, frames=frames, start=start, stop=stop, **how)
     with tqdm(sharp, total=count, unit=" frames", leave=False, disable=None) as counted:
         video.write(out, counted, playback, overwrite=overwrite)

@@ -4,15 +4,21 @@ import sys
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
 from relume.gradient.bits import NotBitsError, as_bits, enlargement, may_be_negative
 from relume.gradient.sensor import sense
-from relume.media.pictures import has_transparency, is_picture
+from relume.media.pictures import has_transparency, is_picture, resize
 
 _LOSSY_SUFFIXES = ".jpg", ".jpeg", ".mp4", ".mov", ".webm"
 _FAINT = 8 / 255  # a difference that lossy compression does not keep
+
+
+class Shot(NamedTuple):
+    bits: np.ndarray
+    photo: np.ndarray | None = None  # what a simulated sensor saw
 
 
 @dataclass(frozen=True)
@@ -21,18 +27,30 @@ class Reading:
 
     threshold: float | None = None
     edges: str | None = None  # white or black
+    size: int = 0  # the most that a simulated sensor's shorter side may be; 0 for no limit
 
-    def bits(self, path: Path, pictures: Iterable[np.ndarray]) -> Iterator[np.ndarray]:
+    def bits(self, path: Path, pictures: Iterable[np.ndarray]) -> Iterator[Shot]:
         """`path` is the file of the first of `pictures`, which settles how all of them are taken."""
         if self.threshold is not None:
-            yield from (sense(picture, self.threshold) for picture in pictures)
+            for number, picture in enumerate(pictures):
+                photo = self._at_sensor_size(picture)
+                if not number:
+                    given, seen = (f"{each.shape[1]}×{each.shape[0]}" for each in (picture, photo))
+                    size = f"at {seen}" if seen == given else f"reduced from {given} to {seen} (see --size)"
+                    print(f"{path.name} is sensed {size}, with a threshold of {self.threshold:g}.", file=sys.stderr)
+                yield Shot(sense(photo, self.threshold), photo)
             return
         for number, picture in enumerate(pictures):
             if not number:
                 _check_contrast(path, picture)
                 step = _step(path, first := _as_bits(path, picture))
                 is_negative = self._is_negative(path, first[::step, ::step])
-            yield _as_bits(path, picture)[::step, ::step] ^ is_negative
+            yield Shot(_as_bits(path, picture)[::step, ::step] ^ is_negative)
+
+    def _at_sensor_size(self, photo: np.ndarray) -> np.ndarray:
+        """Among a phone's millions of pixels, neighbours hardly differ, and almost no bit would fire."""
+        zoom = self.size / min(photo.shape)
+        return resize(photo, round(zoom * photo.shape[0]), round(zoom * photo.shape[1])) if 0 < zoom < 1 else photo
 
     def _is_negative(self, path: Path, bits: np.ndarray) -> bool:
         if self.edges:

@@ -20,20 +20,26 @@ from relume.events.reading.options import Options
 @click.option("--batch", type=click.IntRange(1), help="Examples a step on each device.  [default: the recipe's]")
 @click.option("--precision", default="no", help="no, or bf16 on hardware that has it.")
 @click.option("--workers", type=click.IntRange(0), default=0, help="Processes that prepare examples.")
+@click.option("--weights", "start", type=Path, metavar="FILE", help="Start from these weights.")
+@options.device
 @options.seed
 @options.reading
 def train(network: str, data: Path, out: Path, paper: bool, threshold: float | None, **others: Any) -> None:
     """Train a network, or resume its training.
 
-    NETWORK is, for events, adapt (fast, to your camera), fast, between, esl-x1, esl-x4, ista or rcan; and for bits,
-    gradient (their fast), pretrained, autoencoder, autoencoder-PRIOR or means. DATA is a folder of photos; a recording,
-    to adapt; or for eSL-Net a simulated dataset.
+    NETWORK is, for events, adapt (fast, to your camera), fast, between, esl-x1, esl-x4, esl-small, ista or rcan; and
+    for bits, gradient (their fast), pretrained, autoencoder, autoencoder-PRIOR or means. DATA is a folder of photos; a
+    recording, to adapt; or, for fast and eSL-Net, a simulated dataset, REBlur or GoPro.
     """
     from relume.recipes.adaptation import adapt
     from relume.recipes.running import run
 
     given = {name: value for name, value in others.items() if value is not None}
-    reading = {option.name: given.pop(option.name, None) for option in fields(Options)}
+    reading = {option.name: given.pop(option.name) for option in fields(Options) if option.name in given}
+    if network != "adapt" and (unused := [name for name, value in reading.items() if value is not False]):
+        raise ValueError(f"{unused[0]}= is for a recording, and only adapt learns from one")
+    if network == "adapt" and (paper or threshold is not None):
+        raise ValueError("adapt takes neither --paper nor --threshold")
     if network == "adapt":
         print(f"Wrote {adapt(relume.read(data, **reading), out, **given)}")
     else:

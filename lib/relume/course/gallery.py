@@ -1,21 +1,19 @@
 """Where notebooks put their figures, tables and animations."""
 
-import csv
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from io import BytesIO
 from pathlib import Path
-from typing import Any
 
 import matplotlib.pyplot as plt
 import numpy as np
 from IPython import display
 from matplotlib.figure import Figure
 from PIL import Image, ImageDraw
-from tabulate import tabulate
 
 from relume.evaluation.event_sets import MOVING_PHOTOS
 from relume.evaluation.sources import Source
+from relume.evaluation.tables import SUFFIXES, Table
 from relume.media.pictures import to_bytes
 
 _CAPTION = 20  # pixels
@@ -33,25 +31,14 @@ class Gallery:
         display.display(figure)
         plt.close(figure)
 
-    def table(
-        self,
-        name: str,
-        rows: Sequence[Mapping[str, Any]],
-        source: Source = MOVING_PHOTOS,
-        caption: str = "",
-        show: bool = True,
-    ) -> None:
-        """Rows of formatted cells, as CSV, Markdown and LaTeX."""
-        caption = f"Data: {source.title}. {caption}".strip()
-        with self.path(f"{name}.csv", source).open("w", newline="", encoding="utf-8") as file:
-            writer = csv.DictWriter(file, list(rows[0]), lineterminator="\n")
-            writer.writeheader()
-            writer.writerows(rows)
-        latex = tabulate(rows, "keys", "latex_booktabs", disable_numparse=True).replace("×", r"$\times$")
-        self.path(f"{name}.tex", source).write_text(f"% {' '.join(caption.split())}\n{latex}\n", "utf-8")
-        self.path(f"{name}.md", source).write_text(text := f"{markdown(rows).data}\n\n{caption}\n", "utf-8")
+    def table(self, name: str, table: Table, source: Source = MOVING_PHOTOS, show: bool = True) -> None:
+        """As CSV, Markdown and LaTeX. Numbers may be passed on, whatever the terms of the pictures behind them."""
+        path = self.path(f"{name}.md", replace(source, restricted=False))
+        table = replace(table, caption=table.caption or f"Data: {source.title}.")
+        for suffix in SUFFIXES:
+            table.save(path.with_suffix(suffix))
         if show:
-            display.display(display.Markdown(text))
+            display.display(table)
 
     def animation(
         self,
@@ -80,17 +67,15 @@ class Gallery:
         display.display(display.Image(path.read_bytes()))
 
     def path(self, name: str, source: Source = MOVING_PHOTOS) -> Path:
-        """Where a result goes. A stand-in is noted in `.stand-ins/`, which `make figures` lists when it ends."""
-        path = Path(self.folder, "downloaded" if source.restricted else "", name)
-        note = Path(self.folder, ".stand-ins", name.replace("/", "-"))
-        for folder in (path.parent, note.parent):
-            folder.mkdir(parents=True, exist_ok=True)
-        note.unlink(missing_ok=True)
+        """Where a result goes. A stand-in is announced, and never takes a real result's place."""
         if source.stand_in:
-            note.write_text(f"{name}: {source.title}\n", "utf-8")
+            display.display(
+                display.Markdown("**A download is out of reach, so this is a stand-in and proves nothing.**")
+            )
+        else:
+            for earlier in Path(self.folder, "stand-ins").glob(f"{Path(name).with_suffix('')}.*"):
+                earlier.unlink()
+        apart = "stand-ins" if source.stand_in else "downloaded" if source.restricted else ""
+        path = Path(self.folder, apart, name)
+        path.parent.mkdir(parents=True, exist_ok=True)
         return path
-
-
-def markdown(rows: Sequence[Mapping[str, Any]]) -> display.Markdown:
-    """A table to show in a notebook."""
-    return display.Markdown(tabulate(rows, "keys", "github", disable_numparse=True))

@@ -28,28 +28,36 @@ plt.rcParams.update({
 
 
 def compare(*rows: Mapping[str, np.ndarray], title: str = "", zoom: Box | None = None, white: float = 1) -> Figure:
-    """Rows of titled pictures, all from black at 0 to `white`. `zoom` adds an enlarged inset to each."""
+    """Rows of titled pictures, all from black at 0 to `white`. `zoom` adds an enlarged part beneath each."""
     columns, (height, width) = max(map(len, rows)), next(iter(rows[0].values())).shape[:2]
-    side = min(13 / columns, 3.6)
-    size = side * columns, len(rows) * (side * height / width + 0.3) + 0.3 * bool(title)
-    figure, grid = plt.subplots(len(rows), columns, figsize=size, squeeze=False)
+    side, lines = min(13 / columns, 3.6), 2 if zoom else 1
+    size = side * columns, len(rows) * (lines * side * height / width + 0.3) + 0.3 * bool(title)
+    figure, grid = plt.subplots(lines * len(rows), columns, figsize=size, squeeze=False)
     for axes in grid.flat:
         axes.axis("off")
-    for row, line in zip(rows, grid, strict=True):
-        for (name, picture), axes in zip(row.items(), line, strict=False):
-            show(axes, picture, name, zoom, white)
+    for number, row in enumerate(rows):
+        for column, (name, picture) in enumerate(row.items()):
+            show(grid[lines * number, column], picture, name, white)
+            if zoom:
+                outline(grid[lines * number, column], picture, zoom, width / height)
+                part = crop(picture, zoom, width / height)
+                grid[lines * number + 1, column].imshow(part, vmin=0, vmax=white, interpolation="nearest")
     if title:
         figure.suptitle(title, parse_math=False)  # it may be a user's file name
     return figure
 
 
-def show(axes: Axes, picture: np.ndarray, title: str, zoom: Box | None = None, white: float = 1) -> None:
+def show(axes: Axes, picture: np.ndarray, title: str, white: float = 1) -> None:
     """One picture of a comparison."""
     axes.imshow(picture, vmin=0, vmax=white)
-    axes.set_title(title)
+    axes.set_title(title, parse_math=False)
     axes.axis("off")
-    if zoom:
-        _inset(axes, picture, zoom, white)
+
+
+def outline(axes: Axes, picture: np.ndarray, box: Box, aspect: float = 1) -> None:
+    """Mark the part that `crop` takes."""
+    left, top, side = _in_pixels(picture, box)
+    axes.add_patch(Rectangle((left - 0.5, top - 0.5), aspect * side, side, fill=False, edgecolor=COLOURS[4]))
 
 
 def crop(picture: np.ndarray, box: Box, aspect: float = 1) -> np.ndarray:
@@ -78,14 +86,3 @@ def event_picture(events: Events, shape: Sequence[int], most: float = 3) -> np.n
 def _in_pixels(picture: np.ndarray, box: Box) -> tuple[int, int, int]:
     height, width = picture.shape[:2]
     return round(box[0] * width), round(box[1] * height), round(box[2] * height)
-
-
-def _inset(axes: Axes, picture: np.ndarray, box: Box, white: float) -> None:
-    left, top, side = _in_pixels(picture, box)
-    axes.add_patch(Rectangle((left - 0.5, top - 0.5), side, side, fill=False, edgecolor=COLOURS[4]))
-    wide = 0.55 * picture.shape[0] / picture.shape[1]
-    inset = axes.inset_axes(
-        (1 - wide if box[0] < 0.42 else 0, 0 if box[1] < 0.4 else 0.45, wide, 0.55), xticks=[], yticks=[]
-    )
-    inset.imshow(crop(picture, box), vmin=0, vmax=white, interpolation="nearest")
-    inset.spines[:].set(visible=True, color=COLOURS[4])

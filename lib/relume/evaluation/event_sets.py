@@ -1,39 +1,34 @@
 """Test cases for the event methods that anyone can regenerate, and recordings to look at."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import cache
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from functools import cache, partial
 from itertools import islice
+from pathlib import Path
 
 import numpy as np
 
 from relume import video
 from relume.evaluation import sources
+from relume.evaluation.cases import INSTANTS, Case, CaseSet, Listed, real
+from relume.evaluation.reds import film
+from relume.evaluation.simulated import case_of
 from relume.evaluation.sources import Source
 from relume.events.opening import read
 from relume.events.recording import Exposure, Recording
-from relume.events.simulation.sample import Sample
+from relume.events.simulation.sample import WARM_UP, Sample
 from relume.events.simulation.scenes import Photo, Scene, random_scene
-from relume.events.simulation.sensor import Camera, Sensor, simulate
-from relume.events.simulation.synthesis import samples
+from relume.events.simulation.sensor import PAPER_THRESHOLD, Camera, Sensor, simulate
+from relume.events.simulation.synthesis import as_recording, samples
 from relume.media import downloads
 
-INSTANTS = np.linspace(0, 1, 5)
+_SCORED = range(WARM_UP, WARM_UP + 3)
 
 
 MOVING_PHOTOS = Source("moving photos, simulated events")
-CLIPS = Source("test clips, simulated events", restricted=True)
+REDS = Source("REDS scenes (Nah et al., CC BY 4.0) moved along their optical flow, simulated events")
+CLIPS = Source("SAM 2 clips (Meta, Apache 2.0), simulated events")
 STREET = Source("street: real events, five frames averaged")
-
-
-@dataclass(frozen=True)
-class Case:
-    """An exposure, the truth at `INSTANTS`, and where to score it if not everywhere."""
-
-    exposure: Exposure
-    truth: np.ndarray
-    mask: np.ndarray | None = None
-    scene: Scene | None = None
 
 
 @cache
@@ -67,19 +62,62 @@ def simulated_exposure(shape: tuple[int, int], sensor: Sensor | None = None, see
     return simulate(scene(seed, shape).render(np.linspace(0, 1, 17)), sensor, seed=seed)
 
 
-def photo_video(seed: int, length: int) -> list[Sample]:
+class Videos(CaseSet):
+    """Videos filmed by the paper's recipe when they are asked for. Only the samples after a warm-up are cases."""
+
+    def __init__(self, source: Source, films: Mapping[str, Callable[[], list[Sample]]], scored: range) -> None:
+        super().__init__(source, [(video, number) for video in films for number in scored])
+        self._films, self._latest = films, ("", list[Sample]())
+
+    def samples(self, video: str) -> list[Sample]:
+        if self._latest[0] != video:
+            self._latest = video, self._films[video]()
+        return self._latest[1]
+
+    def case(self, index: int) -> Case:
+        video, number = self.places[index]
+        return case_of(self.samples(video)[number])
+
+    def recording(self, video: str) -> Recording:
+        return as_recording(self.samples(video))
+
+
+def photo_video(seed: int, length: int, threshold: float = PAPER_THRESHOLD) -> list[Sample]:
     """`length` samples by the paper's recipe, from a video of moving photos."""
     moving = scene(seed, exposures=(length + 1) / 2)
-    return list(samples(moving.render(np.linspace(0, 1, length + 2), 4), seed=seed))
+    return list(samples(moving.render(np.linspace(0, 1, length + 2), 4), Sensor(threshold), seed=seed))
 
 
-def clip_videos(length: int) -> list[list[Sample]]:
-    """`length` samples from each test clip, played at REDS's rate; none if the clips are not downloaded."""
-    clips = sources.clips()
-    return [list(samples(islice(video.read(clip), 30, 32 + length), seed=seed)) for seed, clip in enumerate(clips)]
+def photo_videos(count: int = 8, scored: range = _SCORED, stand_in_for: str = "") -> Videos:
+    films = {f"photos {seed}": partial(photo_video, seed, scored.stop) for seed in range(count)}
+    stand_in = Source(f"moving photos, as a stand-in for {stand_in_for}", stand_in=True)
+    return Videos(stand_in if stand_in_for else MOVING_PHOTOS, films, scored)
 
 
-def street(count: int = 8) -> tuple[list[Case], Source]:
+def clips(scored: range = _SCORED) -> Videos:
+    """The test clips at a quarter of their size, played at REDS's rate."""
+    films = {clip.stem: partial(_clip_video, clip, scored.stop, seed) for seed, clip in enumerate(sources.clips())}
+    return Videos(CLIPS, films, scored) if films else photo_videos(3, scored, "the test clips")
+
+
+def _clip_video(clip: Path, length: int, seed: int) -> list[Sample]:
+    return list(samples(islice(video.read(clip), 30, 32 + length), Sensor(PAPER_THRESHOLD), seed=seed))
+
+
+def reds(scale: int = 1, threshold: float = PAPER_THRESHOLD, every: int = 1, warm_up: int = WARM_UP) -> Videos:
+    """The paper's 30 test scenes, or `every` so many of them, each with one case. `reds.film` says how they move."""
+    folder = downloads.download("reds")
+    if not folder:
+        return photo_videos(max(8 // every, 2), range(warm_up, warm_up + 1), "REDS")
+    files = sorted(folder.iterdir())
+    films = {
+        f"reds {number:02}": partial(film, files[2 * number : 2 * number + 2], scale, threshold, warm_up, number)
+        for number in range(0, len(files) // 2, every)
+    }
+    return Videos(REDS, films, range(warm_up, warm_up + 1))
+
+
+def street(count: int = 8) -> Listed:
     """Real events under the blur of five averaged frames, one after another, scored where cars move."""
     recording, source = real_recording("street.aedat4", length=4 * count + 8)
     cases = []
@@ -87,8 +125,8 @@ def street(count: int = 8) -> tuple[list[Case], Source]:
         truth = np.stack([recording.frames[index] for index in range(first, first + 5)])
         begin, end = (recording.exposures[[first, first + 4]].sum(1) // 2).tolist()
         exposure = Exposure(truth.mean(0).clip(0, 1), recording.events_between(begin, end), begin, end)
-        cases.append(Case(exposure, truth, moving(truth)))
-    return cases, source if source.stand_in else STREET
+        cases.append(Case(replace(exposure, threshold=recording.threshold), truth, moving(truth)))
+    return Listed(cases, source if source.stand_in else STREET, ["street"] * count)
 
 
 def moving(frames: Sequence[np.ndarray] | np.ndarray) -> np.ndarray:
@@ -100,7 +138,7 @@ def real_recording(name: str, length: int = 4) -> tuple[Recording, Source]:
     """A downloaded recording or, without it, a simulated stand-in of `length` exposures that is blurry if it is."""
     short = name.removesuffix(".aedat4")
     if path := downloads.download(name):
-        return read(path), Source(f"{short}: a real recording", restricted=short != "street")
+        return read(path), Source(f"{short}: a real recording", restricted=short == "cups")
     pace, shutter = (0.3, 0.02) if short == "street" else (1.2, 0.85)
     return simulated_recording(length, pace, shutter, seed=9), Source(f"simulated stand-in for {short}", stand_in=True)
 
@@ -120,3 +158,12 @@ def simulated_recording(
         exposures,
         events,
     )
+
+
+NAMED: dict[str, Callable[[], CaseSet]] = {
+    "photos": lambda: Listed(moving_photos(), MOVING_PHOTOS),
+    "reds": lambda: real(reds()),
+    "reds-x4": lambda: real(reds(4)),
+    "clips": lambda: real(clips()),
+    "street": lambda: real(street()),
+}

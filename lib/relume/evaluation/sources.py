@@ -6,7 +6,6 @@ from pathlib import Path
 import numpy as np
 import skimage.data
 
-from relume.media.downloads import download
 from relume.media.pictures import grey
 
 BUNDLED_PHOTOS = ("astronaut", "camera", "coffee", "chelsea", "rocket", "immunohistochemistry", "brick", "coins")
@@ -28,5 +27,7 @@ def photo(name: str) -> np.ndarray:
 
 def clips() -> list[Path]:
     """The test clips; none if they are out of reach."""
+    from relume.media.downloads import download  # training names its data with `Source`, and needs no downloader
+
     folder = download("clips")
     return sorted(folder.glob("*.mp4")) if folder else []

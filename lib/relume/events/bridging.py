@@ -11,6 +11,7 @@ from relume.events import fast
 from relume.events.method import Method
 from relume.events.recording import Exposure
 from relume.events.timeline import Timeline
+from relume.media.pictures import grey
 from relume.networks.methods import Settings
 
 
@@ -41,6 +42,7 @@ def bridge(method: Method, timeline: Timeline, settings: Settings) -> Iterator[n
 
 
 def _at_sensor_size(picture: np.ndarray, scale: int) -> np.ndarray:
+    picture = grey(picture)
     if scale > 1:
         large = torch.tensor(picture)[None, None]
         picture = interpolate(large, scale_factor=1 / scale, mode="bicubic", antialias=True)[0, 0].numpy()

@@ -16,7 +16,7 @@ class Filter:
     are what `recipes.tuning` finds.
     """
 
-    def __init__(self, frame: np.ndarray, time: int, period: float, gain: float = 1.6, step: float = 0.06) -> None:
+    def __init__(self, frame: np.ndarray, time: int, period: float, gain: float = 1.6, step: float = 0.08) -> None:
         self.gain, self.step, self.time = gain / period, step, time
         self.see(frame)
         self.level = self.target.copy()

@@ -22,8 +22,8 @@ def colour_at(recording: Recording, index: int, time: int) -> np.ndarray | None:
 
 
 def tinted(picture: np.ndarray, colour: np.ndarray | None) -> np.ndarray:
-    """A grey `picture` of any size in the hues of the H×W×3 frame `colour`, if there is one."""
-    if colour is None:
+    """A grey `picture` of any size in the hues of the H×W×3 frame `colour`, unless it has its own."""
+    if colour is None or picture.ndim == 3:
         return picture
     tint = torch.from_numpy((colour + _FLOOR) / (grey(colour)[..., None] + _FLOOR)).permute(2, 0, 1)
     tint = interpolate(tint[None], picture.shape, mode="bilinear")[0].permute(1, 2, 0)

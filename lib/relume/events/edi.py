@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from relume.networks.methods import Settings
 
 THRESHOLDS = (0.1, 0.5)
+_AROUND = 0.95, 1.3  # the search's range about the recording's own threshold, which noise makes a little low
 _ENDS = np.array([0.0, 1.0])
 _SMOOTHING = 0.7  # pixels
 
@@ -34,7 +35,7 @@ def recover(exposure: Exposure, at: np.ndarray) -> Iterator[np.ndarray]:
     return (_divide(exposure.frame, e) for e in double_integrals(exposure, choose_threshold(exposure), at))
 
 
-def choose_threshold(exposure: Exposure, decay: float = 4, power: float = 0.5) -> float:
+def choose_threshold(exposure: Exposure, decay: float = 2, power: float = 0.5) -> float:
     """The threshold whose pictures are smooth wherever the events say that there is no edge.
 
     A wrong threshold leaves a ghost where an edge will be later, or was before. So this minimises the total variation
@@ -46,14 +47,17 @@ def choose_threshold(exposure: Exposure, decay: float = 4, power: float = 0.5) -
         np.add.at(recent, (events.y, events.x), np.exp(-decay * np.abs(exposure.phases - at), dtype=np.float32))
     maps = gaussian_filter(maps, _SMOOTHING, axes=(1, 2))[:, 1:-1, 1:-1]
     ghosts = np.maximum(maps[::-1] - 2 * maps, 0)
+    bounds, own = THRESHOLDS, exposure.threshold
+    if own:
+        bounds = _AROUND[0] * own, min(_AROUND[1] * own, max(own, THRESHOLDS[1]))
     if not ghosts.any():
-        return float(np.mean(THRESHOLDS))
+        return float(np.mean(bounds))
 
     def cost(threshold: float) -> float:
         edges = [_edges(_divide(exposure.frame, e)) for e in double_integrals(exposure, threshold, _ENDS)]
         return float((ghosts * np.power(edges, power)).sum())
 
-    return float(minimize_scalar(cost, bounds=THRESHOLDS, method="bounded", options={"xatol": 0.01}).x)
+    return float(minimize_scalar(cost, bounds=bounds, method="bounded", options={"xatol": 0.01}).x)
 
 
 def _divide(frame: np.ndarray, e: np.ndarray) -> np.ndarray:

@@ -13,10 +13,12 @@ from relume.events.counts import folded_counts
 from relume.events.method import Method
 from relume.events.recording import Exposure
 from relume.events.sparse import Linear
+from relume.events.tiles import in_tiles
 from relume.networks.layers import Conv
 from relume.networks.methods import Settings
 
 BINS = 20
+_TILES = {1: 860, 4: 256}  # by scale; each needs about 2.5 GB
 _Conv = partial(Conv, bias=False)
 
 
@@ -94,7 +96,8 @@ def prepare(settings: Settings) -> Method:
     network = settings.network(ESLNet, f"esl-x{settings.scale}")
     if network.scale != settings.scale:
         raise ValueError(f"the weights in {settings.weights} are for scale={network.scale}, not {settings.scale}")
-    return Method(partial(recover, network))
+    side = _TILES[network.scale]
+    return Method(partial(in_tiles, lambda tile, at, _: recover(network, tile, at), scale=network.scale, side=side))
 
 
 @torch.inference_mode()

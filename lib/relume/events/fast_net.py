@@ -12,7 +12,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from relume.events import motion
+from relume.events import differentiable, motion
 from relume.networks.layers import Conv, Level, Overview, Residual, add_enlarged
 
 KNOTS = np.linspace(0, 1, 11)  # the instants at which the first stage sees the event counts
@@ -22,7 +22,6 @@ _DIRECTIONS = (0, 1), (1, 0), (1, 1), (1, -1)
 _WIDTH = 32
 _FLOOR = 0.01  # lets a black pixel grow brighter
 _USUAL_THRESHOLD = 0.25
-_MOST_CHANGE = 20  # in log intensity, so that a hot pixel cannot overflow
 _BRIGHTEST = 4  # times white
 
 # Layers learn best on values near 1. These scale what they read up to that, and what they write back down.
@@ -104,13 +103,13 @@ class FastNet(nn.Module):
     def _motion_hints(self, frames: Tensor, net: Tensor) -> Tensor:
         """Lucas–Kanade on a rough video: the double integral at half the size, with the usual threshold."""
         with torch.autocast(frames.device.type, enabled=False):
-            gains = _exp(_USUAL_THRESHOLD * motion.halve(net))
+            gains = differentiable.gain_of(_USUAL_THRESHOLD * motion.halve(net))
             anchors = self._anchors(motion.halve(frames) + 2 * _FLOOR, gains)
             return motion.motion_hints(self._integrate(anchors, gains, frames.new_tensor(KNOTS)).log_())
 
     def stage(self, findings: Findings, counts: Tensor) -> Stage:
         """Turn the findings into pictures across the exposure, by the double integral."""
-        gains = _gains(counts, findings.thresholds)
+        gains = differentiable.gains(counts, findings.thresholds)
         anchors = self._anchors(findings.frames, gains)
         views = self._integrate(anchors, gains[:, ::2], self.times[:-2])
         if not self.between:
@@ -126,7 +125,7 @@ class FastNet(nn.Module):
         findings = stage.findings
         with torch.autocast(at.device.type, enabled=False):
             # The double integral at each instant, and how each view of the same point of the scene differs from it.
-            now = self._integrate(stage.anchors, _gains(counts, findings.thresholds), at)[:, :, None]
+            now = self._integrate(stage.anchors, differentiable.gains(counts, findings.thresholds), at)[:, :, None]
             views = motion.follow(stage.views, self.times[: stage.views.shape[1]], stage.paths, at)
             if moved is not None:
                 views = torch.cat([views, moved + _FLOOR], 2)
@@ -180,22 +179,11 @@ class FastNet(nn.Module):
         """The picture at the start: Y / E(0) from a blurry frame, or by each of two sharp ones."""
         if self.between:
             return torch.stack([frames[:, 0] + _FLOOR, (frames[:, 1] + _FLOOR) / gains[:, -1]], 1)
-        return (frames + _FLOOR) / gains.mean(1, keepdim=True)
+        return (frames + _FLOOR) / differentiable.blur(gains)
 
     def _integrate(self, anchors: Tensor, gains: Tensor, at: Tensor) -> Tensor:
         start = anchors[:, :1].lerp(anchors[:, 1:], at[..., None, None]) if self.between else anchors
         return (start * gains).clamp_(max=_BRIGHTEST)
-
-
-def _gains(counts: Tensor, thresholds: Tensor) -> Tensor:
-    """I(t) / I(0), by the paper's equation 1."""
-    levels = (counts[:, :, 1] * thresholds[:, 1:]).addcmul_(counts[:, :, 0], thresholds[:, :1], value=-1)
-    return _exp(levels)
-
-
-def _exp(levels: Tensor) -> Tensor:
-    """In place."""
-    return levels.clamp_(-_MOST_CHANGE, _MOST_CHANGE).exp_()
 
 
 def _curvatures(picture: Tensor) -> Tensor:

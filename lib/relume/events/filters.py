@@ -1,13 +1,13 @@
 """Running a method that carries a state, such as `cf` or `mr`, through a recording."""
 
 from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from typing import Protocol
 
 import numpy as np
 
 from relume.events.method import Method
 from relume.events.recording import Events, Exposure, Recording
-from relume.events.timeline import Timeline
 from relume.media.pictures import grey
 
 
@@ -32,11 +32,7 @@ def as_method(start: Start) -> Method:
         times = exposure.begin + np.rint(at * (exposure.end - exposure.begin)).astype(np.int64)
         return run(start, alone, times.tolist())
 
-    def along(timeline: Timeline) -> Iterator[np.ndarray]:
-        times = (time for _, time in timeline.moments())
-        return run(start, timeline.recording, times, first=next(iter(timeline)).number)
-
-    return Method(within, along)
+    return Method(within, partial(run, start))
 
 
 def run(start: Start, recording: Recording, times: Iterable[int], first: int = 0) -> Iterator[np.ndarray]:

@@ -18,16 +18,23 @@ _STEP_SIZE = np.float32(8**-0.5)  # the surface gradient is never longer than th
 
 
 class Filter:
-    """The picture u, in 1..2. It starts from one frame, and from then on sees only events.
+    """The picture u, in 1..2. It starts from one frame or, as published, `from_grey`. After that it sees only events.
 
     An event multiplies its pixel by `on` or divides it by `on`·`skew`; `fidelity` is λ. The defaults are what
     `recipes.tuning` finds.
     """
 
     def __init__(
-        self, frame: np.ndarray, time: int, period: float, on: float = 1.04, skew: float = 1, fidelity: float = 720
+        self,
+        frame: np.ndarray,
+        time: int,
+        period: float,
+        on: float = 1.1,
+        skew: float = 1,
+        fidelity: float = 180,
+        from_grey: bool = False,
     ) -> None:
-        self.u = 1 + frame
+        self.u = np.full_like(frame, 1.5) if from_grey else 1 + frame
         self.factors, self.fidelity = np.array([1 / (on * skew), on], np.float32), fidelity
         self.age = np.ones_like(frame)
         self.waiting = Events.join([])

@@ -26,7 +26,7 @@ def read(path: str | Path, **options: Any) -> Recording:
     (96, 128)
     """
     chosen = Options(**options)
-    return calibrate(formats.read(Path(path).expanduser(), chosen), find_offset=chosen.offset_ms is None)
+    return calibrate(formats.read(Path(path).expanduser(), chosen), chosen.offset_ms is None, chosen.as_is)
 
 
 def from_arrays(
@@ -47,10 +47,12 @@ def from_arrays(
     >>> recording[1].events.t, recording[1].events.p
     (array([55000]), array([1], dtype=uint8))
     """
+    if frames is None or exposures is None:
+        raise ValueError("recovery needs frames and their exposures as well as events, but one of them is None")
     intake, times = Intake(Options(**options)), np.asarray(exposures)
     if times.shape not in ((len(frames),), (len(frames), 2)):
         raise ValueError(f"{len(frames)} frames need as many times, or pairs of times, but their size is {times.shape}")
     intake.add_events(t, x, y, p)
     for frame, time in zip(frames, times, strict=True):
         intake.add_frame(frame, np.ravel(time)[0], np.ravel(time)[-1])
-    return calibrate(intake.finish(), find_offset=intake.options.offset_ms is None)
+    return calibrate(intake.finish(), intake.options.offset_ms is None, intake.options.as_is)

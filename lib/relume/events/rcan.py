@@ -1,12 +1,13 @@
 """RCAN (Zhang et al. 2018): the ×4 enlarger that the event paper puts behind its baselines."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
 from relume.events.method import Method
+from relume.events.recording import Recording
 from relume.networks import storage
 from relume.networks.layers import Conv
 from relume.networks.methods import Settings
@@ -65,11 +66,21 @@ def behind(method: Method, settings: Settings) -> Method:
         return method
     settings.network(RCAN, "rcan")  # wrong weights are refused now, not at the first picture
 
-    def enlarged(pictures: Iterator[np.ndarray]) -> Iterator[np.ndarray]:
-        return (enlarge(picture, settings.weights, settings.device) for picture in pictures)
+    def enlarged(pictures: Iterator[np.ndarray], height: int) -> Iterator[np.ndarray]:
+        for picture in pictures:
+            if len(picture) > height:
+                yield picture
+            elif picture.ndim == 2:
+                yield enlarge(picture, settings.weights, settings.device)
+            else:
+                yield np.dstack(
+                    [enlarge(each, settings.weights, settings.device) for each in np.moveaxis(picture, 2, 0)]
+                )
 
-    within, along = method.within, method.along
+    def along(recording: Recording, times: Iterable[int], first: int) -> Iterator[np.ndarray]:
+        assert method.along
+        return enlarged(method.along(recording, times, first), recording.shape[0])
+
     return Method(
-        lambda exposure, at: enlarged(within(exposure, at)),
-        (lambda timeline: enlarged(along(timeline))) if along else None,
+        lambda exposure, at: enlarged(method.within(exposure, at), len(exposure.frame)), along if method.along else None
     )

@@ -74,6 +74,7 @@ class Exposure:
     begin: int
     end: int
     colour: np.ndarray | None = None  # the same frame as H×W×3, from a colour camera
+    threshold: float | None = None  # the camera's, where the rest of its recording shows it
 
     def __post_init__(self) -> None:
         frame, events = np.ascontiguousarray(self.frame, np.float32), self.events
@@ -99,6 +100,14 @@ class Exposure:
     def phases(self) -> np.ndarray:
         """When each event fired, from 0 to 1 across the exposure."""
         return self.instants(self.events.t)
+
+    def cropped(self, top: int, left: int, height: int, width: int) -> "Exposure":
+        """The frame and the events of one rectangle."""
+        events, window = self.events, (slice(top, top + height), slice(left, left + width))
+        x, y = events.x - np.uint16(left), events.y - np.uint16(top)  # those before the corner wrap round
+        inside = Events(events.t, x, y, events.p)[(x < width) & (y < height)]
+        colour = None if self.colour is None else self.colour[window]
+        return replace(self, frame=self.frame[window], events=inside, colour=colour)
 
     def instants(self, times: np.ndarray) -> np.ndarray:
         """Times in µs as instants from 0 to 1 across the exposure."""
@@ -130,7 +139,9 @@ class Recording(Sequence[Exposure]):
     notes: tuple[str, ...] = ()  # what was estimated, mended or lost on the way in
     white: float | None = None  # the value that stood for white in the file
     sensor: tuple[int, ...] | None = None  # the events' own height and width, until calibration has matched the frames'
+    stamps_at_start: bool = False  # whether a frame without a length is stamped as it begins, not half way
     fit: float | None = None  # the share of the frames' change that the events explain, where that can be told
+    threshold: float | None = None  # the change of log intensity for one event, by that fit
 
     def __len__(self) -> int:
         return len(self.exposures)
@@ -146,7 +157,8 @@ class Recording(Sequence[Exposure]):
             raise IndexError(f"there is no exposure {index} in a recording of {len(self)}")
         begin, end = self.exposures[index].tolist()
         frame = self.frames[index]
-        return Exposure(grey(frame), self.events_between(begin, end), begin, end, frame if frame.ndim == 3 else None)
+        colour = frame if frame.ndim == 3 else None
+        return Exposure(grey(frame), self.events_between(begin, end), begin, end, colour, self.threshold)
 
     def __repr__(self) -> str:
         height, width = self.shape

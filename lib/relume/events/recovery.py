@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from relume import events
+from relume.events import own, rcan
 from relume.events.bridging import bridge
 from relume.events.colour import colour_at, tinted
 from relume.events.method import Method
@@ -29,7 +30,7 @@ def recover(
     exposure: Exposure,
     at: ArrayLike = 0.5,
     *,
-    method: str = "fast",
+    method: str | own.Function = "fast",
     scale: int = 1,
     weights: Weights = None,
     device: Device = None,
@@ -37,14 +38,15 @@ def recover(
     """The sharp picture at `at`, which runs from 0 to 1 across the exposure: float32 H×W in 0..1.
 
     Several instants give N×H×W, and a colour frame adds an axis of 3. `scale=4` makes pictures four times as large.
-    `weights` is a checkpoint of your own. A GPU is used if there is one, unless `device` says otherwise.
+    `method` is a name, or your own function of an exposure and an instant. `weights` is a checkpoint of your own. A GPU
+    is used if there is one, unless `device` says otherwise.
 
     >>> from relume.evaluation.event_sets import simulated_recording
     >>> exposure = simulated_recording(1)[0]
     >>> recover(exposure).shape, recover(exposure, at=[0, 0.5, 1], scale=4).shape
     ((96, 128), (3, 384, 512))
     """
-    chosen = prepare(METHODS, method, _settings(scale, weights, device))
+    chosen = choose(method, scale, weights, device)
     if not isinstance(exposure, Exposure):
         raise ValueError(f"recover takes one exposure, such as recording[0], not a {type(exposure).__name__}")
     instants = np.asarray(at, np.float64)
@@ -66,7 +68,7 @@ def stream(
     frames: int | None = None,
     start: float = 0,
     stop: float | None = None,
-    method: str = "fast",
+    method: str | own.Function = "fast",
     scale: int = 1,
     weights: Weights = None,
     device: Device = None,
@@ -81,17 +83,25 @@ def stream(
     >>> [(time, frame.shape) for time, frame in stream(simulated_recording(2), fps=40)]
     [(30000, (96, 128)), (55000, (96, 128)), (80000, (96, 128))]
     """
-    settings = _settings(scale, weights, device)
-    chosen = prepare(METHODS, method, settings)
+    chosen = choose(method, scale, weights, device)
     timeline = Timeline(recording, fps, frames, start, stop)
-    pictures = chosen.along(timeline) if chosen.along else bridge(chosen, timeline, settings)
+    if chosen.along:
+        pictures = chosen.along(recording, (time for _, time in timeline.moments()), next(iter(timeline)).number)
+    else:
+        pictures = bridge(chosen, timeline, Settings(device=device, scale=scale))
     return (
         (time, tinted(picture, colour_at(recording, number, time)).clip(0, 1))
         for (number, time), picture in zip(timeline.moments(), pictures, strict=True)
     )
 
 
-def _settings(scale: int, weights: Weights, device: Device) -> Settings:
+def choose(
+    method: str | own.Function | Method, scale: int = 1, weights: Weights = None, device: Device = None
+) -> Method:
+    """A method, ready to draw, from the options of `recover`."""
     if not isinstance(scale, int | np.integer) or scale not in (1, 4):
         raise ValueError(f"scale must be 1 or 4, not {scale!r}")
-    return Settings(weights, device, scale)
+    settings = Settings(weights, device, scale)
+    if isinstance(method, Method):
+        return rcan.behind(method, settings)
+    return prepare(METHODS, own.prepare, method, settings)

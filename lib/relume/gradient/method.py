@@ -1,12 +1,15 @@
 """What a gradient method is. Each method's module has `prepare(settings)`, which returns one."""
 
+import sys
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor
 
+from relume.networks.methods import Settings, checked_picture
 from relume.networks.storage import Device, choose_device
 
 _PIXELS_AT_ONCE = {"cpu": 2**17, "gpu": 2**21}
@@ -20,6 +23,17 @@ class Method:
     most_pixels: int  # in one picture
     pixels_at_once: int = 0  # further frames of a video that are worth drawing in the same call
     steadied: bool = False  # whether a video's frames are then averaged along the motion
+
+
+def from_function(function: Callable[[np.ndarray], Any], settings: Settings) -> Method:
+    """A caller's own function, from H×W booleans to as many greys."""
+    if settings.weights:
+        raise ValueError("a function of your own takes no weights")
+
+    def draw(bits: np.ndarray) -> np.ndarray:
+        return np.stack([checked_picture(function, function(each), [each.shape]) for each in bits]).clip(0, 1)
+
+    return Method(draw, most_pixels=sys.maxsize)
 
 
 def from_network(network: Callable[[Tensor], Tensor], device: Device, most_pixels: int, steadied: bool) -> Method:

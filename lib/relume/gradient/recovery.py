@@ -2,28 +2,36 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, islice
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from relume.gradient import autoencoder, fast_net
 from relume.gradient.bits import as_bits
-from relume.gradient.method import Method
+from relume.gradient.method import Method, from_function
 from relume.gradient.priors import check_prior
 from relume.gradient.sensor import is_colour
 from relume.networks.methods import Settings, prepare
 from relume.networks.storage import Device, Weights
 
+Function = Callable[[np.ndarray], Any]
 METHODS: dict[str, Callable[[Settings], Method]] = {"fast": fast_net.prepare, "autoencoder": autoencoder.prepare}
 
 
 def recover(
-    bits: ArrayLike, prior: str = "general", *, method: str = "fast", weights: Weights = None, device: Device = None
+    bits: ArrayLike,
+    prior: str = "general",
+    *,
+    method: str | Function = "fast",
+    weights: Weights = None,
+    device: Device = None,
 ) -> np.ndarray:
     """The grey picture behind H×W `bits`, as float32 in 0..1. N×H×W bits are a video.
 
-    `prior` is the kind of picture to expect: general, portraits, faces, bedrooms or buildings. `weights` is a
-    checkpoint of your own. A GPU is used if there is one, unless `device` says otherwise.
+    `prior` is the kind of picture to expect: general, portraits, faces, bedrooms or buildings. `method` is a
+    name, or your own function of H×W bits. `weights` is a checkpoint of your own. A GPU is used if there is one, unless
+    `device` says otherwise.
 
     >>> from relume.gradient import sense
     >>> from skimage.data import astronaut
@@ -47,7 +55,7 @@ def stream(
     frames: Iterable[ArrayLike],
     prior: str = "general",
     *,
-    method: str = "fast",
+    method: str | Function = "fast",
     weights: Weights = None,
     device: Device = None,
 ) -> Iterator[np.ndarray]:
@@ -59,7 +67,7 @@ def stream(
     [(32, 32), (32, 32)]
     """
     check_prior(prior)
-    chosen = prepare(METHODS, method, Settings(weights, device, prior=prior))
+    chosen = prepare(METHODS, from_function, method, Settings(weights, device, prior=prior))
     pairs = _each_alone(_checked(frames, chosen.most_pixels), chosen)
     return _steadied(pairs) if chosen.steadied else (grey for _, grey in pairs)
 

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from relume.media.pictures import LUMA, white_level
+from relume.media.pictures import LUMA
+from relume.media.white import white_level
 
 
 def contrast(image: np.ndarray) -> np.ndarray:
@@ -75,7 +76,7 @@ def _brightness(image: ArrayLike) -> np.ndarray:
     if image.ndim < 2 or not image.size or image.dtype.kind not in "buif":
         raise ValueError(f"a picture must be H×W numbers, or a batch of those, not {image.dtype} of size {image.shape}")
     if image.dtype in (np.uint8, np.uint16):
-        image = image / white_level(image.dtype, image.max(), widened=True)
+        image = image / white_level(image)
     elif image.dtype.kind != "f":
         image = image.astype(float)
     if not -0.5 <= image.min() <= image.max() <= 1.5:  # noise and resampling overshoot a little

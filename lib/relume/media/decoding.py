@@ -38,17 +38,17 @@ def frame_rate(path: Path) -> float | None:
         return float(stream.average_rate or 0) or None
 
 
-def steady_frames(path: Path) -> Iterator[np.ndarray]:
-    """Grey frames at the `frame_rate`. One that falls between two of the file's is made from them by optical flow."""
+def steady_frames(path: Path, colour: bool) -> Iterator[np.ndarray]:
+    """Frames at the `frame_rate`. One that falls between two of the file's is made from them by optical flow."""
     places, tolerance = _places(path)
     if np.abs(places - np.arange(len(places))).max(initial=0) <= tolerance:
-        yield from frames(path)
+        yield from frames(path, colour)
         return
     if (gap := np.diff(places).max()) > _LONGEST_GAP:
         raise ValueError(f"{path} has a variable frame rate, with a gap of {gap:.0f} frames; cut the video there")
     from relume.media.flow import interpolate  # OpenCV is slow to import
 
-    timed = zip(places.tolist(), frames(path), strict=False)
+    timed = zip(places.tolist(), frames(path, colour), strict=False)
     (since, earlier), wanted = next(timed), 1
     yield earlier
     for place, frame in timed:

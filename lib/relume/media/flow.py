@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 import cv2
 import numpy as np
 
-from relume.media.pictures import to_bytes
+from relume.media.pictures import grey, to_bytes
 
 _LEAST_SIDE = 32  # that the flow finder needs
 
@@ -14,8 +14,8 @@ def find(first: np.ndarray, second: np.ndarray, rough: bool = False) -> np.ndarr
     """How far each pixel of `first` has moved in `second`, as H×W×2. A `rough` answer is many times quicker."""
     finder = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_FAST if rough else cv2.DISOPTICAL_FLOW_PRESET_MEDIUM)
     finder.setFinestScale(2 if rough else 0)
-    (height, width), margin = first.shape, [(0, max(_LEAST_SIDE - side, 0)) for side in first.shape]
-    a, b = (np.pad(to_bytes(frame), margin, "edge") for frame in (first, second))
+    (height, width), margin = first.shape[:2], [(0, max(_LEAST_SIDE - side, 0)) for side in first.shape[:2]]
+    a, b = (np.pad(to_bytes(grey(frame)), margin, "edge") for frame in (first, second))
     return finder.calc(a, b, None)[:height, :width]  # type: ignore[call-overload]
 
 

@@ -6,7 +6,6 @@ from io import BytesIO
 from pathlib import Path
 
 import numpy as np
-from numpy.typing import DTypeLike
 from PIL import Image, ImageOps, ImageSequence
 
 from relume.media.white import Levels
@@ -17,7 +16,6 @@ FRAME_SUFFIXES = {".png", ".jpg", ".jpeg", ".bmp", ".tif", ".tiff", ".pgm", ".pp
 PICTURE_SUFFIXES = FRAME_SUFFIXES | {".pbm", ".webp", ".gif"}
 _LUMA_PER_MILLE = np.array([299.0, 587.0, 114.0])  # exact for grey that was saved as RGB
 _TIFF_PHOTOMETRIC, _TIFF_SOFTWARE = 262, 305
-_OVERSHOOT = 1.5  # floats pass white a little after filtering
 
 
 def grey(picture: np.ndarray) -> np.ndarray:
@@ -28,22 +26,6 @@ def grey(picture: np.ndarray) -> np.ndarray:
 def to_bytes(picture: np.ndarray) -> np.ndarray:
     """A picture in 0..1 as uint8."""
     return (picture.clip(0, 1) * 255 + 0.5).astype(np.uint8)
-
-
-def white_level(kind: DTypeLike, brightest: float, widened: bool = False) -> float:
-    """The stored value of white. `widened` says that every value is an 8-bit one stretched to 16 bits."""
-    if kind == np.uint8:
-        return 255
-    if widened:
-        return 65535
-    if np.dtype(kind).kind == "f":
-        slack, levels = _OVERSHOOT, [1, 255, 65535]
-    else:
-        slack, levels = 1, [255, 1023, 4095, 65535]  # 10- and 12-bit sensors are saved in 16-bit files
-    for level in levels:
-        if brightest <= slack * level:
-            return level
-    raise ValueError(f"the values reach {brightest:g}, so it is unclear what white is")
 
 
 def check_size(shape: tuple[int, ...]) -> None:
@@ -164,6 +146,9 @@ def _scaled(values: np.ndarray, white: float, colour: bool) -> np.ndarray:
     return picture / np.float32(white)
 
 
-def resize(picture: np.ndarray, height: int, width: int) -> np.ndarray:
-    """Bicubic, with antialiasing."""
-    return np.asarray(Image.fromarray(picture).resize((width, height), Image.Resampling.BICUBIC)).clip(0, 1)
+def resize(picture: np.ndarray, height: int, width: int, by_area: bool = False) -> np.ndarray:
+    """A grey or colour picture, bicubic with antialiasing, or else with each new pixel the mean of its area."""
+    if picture.ndim == 3:
+        return np.dstack([resize(channel, height, width, by_area) for channel in np.moveaxis(picture, 2, 0)])
+    how = Image.Resampling.BOX if by_area else Image.Resampling.BICUBIC
+    return np.asarray(Image.fromarray(picture).resize((width, height), how)).clip(0, 1)

@@ -1,8 +1,11 @@
 """What the methods of both cameras have in common: their settings, and how one is picked from a table."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import TypeVar
+from typing import Any, TypeVar
+
+import numpy as np
+import torch
 
 from relume.networks import storage
 from relume.networks.storage import Device, Network, Weights
@@ -27,8 +30,36 @@ class Settings:
         return storage.load(kind, self.weights or storage.shipped(shipped), self.device)
 
 
-def prepare(table: Mapping[str, Callable[[Settings], Method]], name: str, settings: Settings) -> Method:
-    """The method of that name, with its weights loaded, so that a mistake shows before any work is done."""
-    if name not in table:
-        raise ValueError(f"unknown method {name!r}: choose from {', '.join(table)}")
-    return table[name](settings)
+def prepare(
+    table: Mapping[str, Callable[[Settings], Method]],
+    wrap: Callable[[Callable[..., Any], Settings], Method],
+    method: str | Callable[..., Any],
+    settings: Settings,
+) -> Method:
+    """The method of that name, or a caller's own function through `wrap`.
+
+    Weights are loaded here, so that a mistake shows before any work is done.
+    """
+    if callable(method):
+        return wrap(method, settings)
+    if not isinstance(method, str) or method not in table:
+        raise ValueError(f"unknown method {method!r}: give a function, or choose from {', '.join(table)}")
+    return table[method](settings)
+
+
+def checked_picture(function: Callable[..., Any], result: Any, shapes: Sequence[tuple[int, ...]]) -> np.ndarray:
+    """What a caller's own function returned, as float32, if it is a picture of one of these `shapes`."""
+    name = name_of(function)
+    picture = np.asarray(result.detach().float().cpu() if isinstance(result, torch.Tensor) else result)
+    if picture.shape not in shapes or picture.dtype.kind not in "biuf":
+        wanted = " or ".join("×".join(map(str, shape)) for shape in dict.fromkeys(shapes))
+        raise ValueError(f"{name} must return {wanted} numbers, but it gave {picture.dtype} of shape {picture.shape}")
+    if not np.isfinite(picture).all():
+        raise ValueError(f"{name} returned values that are not finite")
+    if (picture > 2).mean() > 0.5:
+        raise ValueError(f"{name} must return a picture in 0..1, but its values reach {picture.max():g}")
+    return picture.astype(np.float32)
+
+
+def name_of(method: object) -> str:
+    return method if isinstance(method, str) else getattr(method, "__name__", type(method).__name__)

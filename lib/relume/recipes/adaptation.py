@@ -4,7 +4,7 @@ Two things must hold whatever the scene: the recovered frames average to the blu
 carried on by the events, is the start of the next.
 """
 
-from copy import deepcopy
+import zlib
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -17,9 +17,10 @@ from torch.nn.functional import l1_loss
 from relume.events.calibration.thresholds import thresholds
 from relume.events.counts import counts_at
 from relume.events.fast_net import KNOTS, FastNet
-from relume.events.recording import Events, Exposure, Recording
+from relume.events.recording import Exposure, Recording
 from relume.networks import storage
-from relume.recipes.recipe import Recipe, fit
+from relume.recipes.fast_events import drift
+from relume.recipes.recipe import Data, Recipe, fit
 from relume.training import Batch, Plan
 
 PLAN = Plan(80, batch=1, rate=2e-4)
@@ -27,16 +28,16 @@ _SIZE = 64
 _INSTANTS = np.linspace(0, 1, 5)
 
 
-def adapt(recording: Recording, out: Path, **changes: Any) -> Path:
+def adapt(recording: Recording, out: Path, start: Path | None = None, **changes: Any) -> Path:
     """Train on `recording`, and return the file of weights that this leaves in the folder `out`."""
     if min(recording.shape) < _SIZE:
         raise ValueError(f"adapting needs frames of at least {_SIZE}×{_SIZE} pixels")
     if (found := thresholds(recording)) is None:
         raise ValueError("adapting needs several frames with motion, and the events between their exposures too")
-    shipped = storage.load(FastNet, storage.shipped("fast"), "cpu")
-    recipe = Recipe(lambda: deepcopy(shipped).requires_grad_(), example, loss, PLAN)
+    recipe = Recipe(FastNet, example, None, loss, PLAN)
     about = f"{recording} from {recording.exposures[0, 0]} µs"
-    return fit(recipe, partial(example, recording, found), about, out / "adapted.safetensors", **changes)
+    data = Data(partial(example, recording, found), None, about, zlib.crc32(recording[0].frame.tobytes()))
+    return fit(recipe, data, out / "adapted.safetensors", start or storage.shipped("fast"), **changes)
 
 
 def example(recording: Recording, off_on: tuple[float, float], rng: np.random.Generator) -> dict[str, np.ndarray]:
@@ -49,14 +50,7 @@ def example(recording: Recording, off_on: tuple[float, float], rng: np.random.Ge
     top, left = (rng.choice(places).astype(int) - _SIZE // 2).clip(0, np.subtract(recording.shape, _SIZE))
 
     def patch(exposure: Exposure) -> Exposure:
-        moved = Events(
-            exposure.events.t,
-            exposure.events.x - np.uint16(left),
-            exposure.events.y - np.uint16(top),
-            exposure.events.p,
-        )
-        inside = moved[(moved.x < _SIZE) & (moved.y < _SIZE)]  # those before the corner have wrapped round
-        return Exposure(exposure.frame[top : top + _SIZE, left : left + _SIZE], inside, exposure.begin, exposure.end)
+        return exposure.cropped(top, left, _SIZE, _SIZE)
 
     pair, (off, on) = [patch(first), patch(second)], counts_at(patch(gap), np.ones(1))[0]
     change = np.sign(second.begin - first.end) * (off_on[1] * on - off_on[0] * off)  # backwards where they overlap
@@ -73,8 +67,5 @@ def loss(network: nn.Module, batch: Batch) -> Tensor:
     at = frames.new_tensor(_INSTANTS).expand(len(frames), -1)
     sharp, _, large = network(frames, knot_counts, at, counts, slice(0, _SIZE))
     blurred = torch.trapezoid(sharp, at[0], dim=1)
-    # Nothing here is large, so the enlarger is only kept in step with the features that it reads.
-    kept = l1_loss(
-        nn.functional.interpolate(large, (_SIZE, _SIZE), mode="bicubic", antialias=True), sharp[:, :1].detach()
-    )
+    kept = drift(large, sharp[:, :1])
     return l1_loss(blurred, frames[:, 0]) + l1_loss(sharp[::2, -1] * batch["gain"], sharp[1::2, 0]) + 0.1 * kept

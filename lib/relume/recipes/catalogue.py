@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 from relume.events.esl import ESLNet
 from relume.events.fast_net import FastNet
@@ -13,7 +14,7 @@ from relume.gradient.floor import MeanPictures
 from relume.gradient.priors import THRESHOLDS
 from relume.networks import storage
 from relume.recipes import fast_events as ours
-from relume.recipes import folders, gradients
+from relume.recipes import fast_gradients, folders, gradients
 from relume.recipes import paper_events as paper
 from relume.recipes.recipe import Recipe
 from relume.training import Plan
@@ -21,26 +22,28 @@ from relume.training import Plan
 PAPER_EPOCHS = 50
 
 
-def _esl(scale: int, steps: int, rate: float, *parents: str) -> Recipe:
-    def published(recipe: Recipe, samples: int, batch: int) -> Recipe:
-        """The paper's size, loss and epochs. It names no optimiser, batch or patch size, so those are ours."""
-        if not samples:
-            raise ValueError("the paper's recipe for eSL-Net needs a simulated dataset")
-        plan = replace(recipe.plan, steps=max(PAPER_EPOCHS * samples // batch, 1), rate=1e-3)
-        return replace(recipe, build=lambda: ESLNet(scale).start_as_ista(), plan=plan, parents=())
-
+def _esl(scale: int, plan: Plan, **more: Any) -> Recipe:
     return Recipe(
-        lambda: ESLNet(scale, width=32, atoms=32, phases=6, head=16).start_as_ista(),
+        lambda: ESLNet(scale).start_as_ista(),
         partial(paper.esl_example, scale=scale),
+        paper.esl_draw,
         paper.esl_loss,
-        Plan(steps, rate=rate, weight_decay=0.01),
-        parents,
-        stored_example=partial(paper.stored_example, scale=scale),
-        published=published,
+        plan,
+        case_example=partial(paper.case_example, scale=scale),
+        published=_published_esl,
+        **more,
     )
 
 
-def _published_autoencoder(recipe: Recipe, samples: int, batch: int) -> Recipe:
+def _published_esl(recipe: Recipe, cases: int, batch: int) -> Recipe:
+    """The paper's loss and epochs, at full depth from the start. It names no optimiser, batch or patch size."""
+    if not cases:
+        raise ValueError("the paper's recipe for eSL-Net needs a simulated dataset")
+    plan = replace(recipe.plan, steps=max(PAPER_EPOCHS * cases // batch, 1), minutes=None, rate=1e-3)
+    return replace(recipe, plan=plan, parents=(), adjust=None)
+
+
+def _published_autoencoder(recipe: Recipe, cases: int, batch: int) -> Recipe:
     """The paper's Adam at 0.00001, from scratch. It names no batch or length of training, so those are ours."""
     return replace(recipe, plan=Plan(200_000, batch=32, rate=1e-5, plain_adam=True), parents=())
 
@@ -49,6 +52,7 @@ def _autoencoder(prior: str, steps: int, rate: float = 3e-4) -> Recipe:
     return Recipe(
         Autoencoder,
         partial(gradients.autoencoder_example, prior=prior, threshold=THRESHOLDS[prior]),
+        gradients.autoencoder_draw,
         gradients.autoencoder_loss,
         Plan(steps, batch=6, rate=rate, weight_decay=0.02),
         ("pretrained", storage.shipped(f"autoencoder-{prior}")),
@@ -60,29 +64,52 @@ def _autoencoder(prior: str, steps: int, rate: float = 3e-4) -> Recipe:
 
 
 RECIPES = {
-    "fast": Recipe(FastNet, ours.example, ours.loss, Plan(72_000, rate=2e-3, weight_decay=0.02)),
+    "fast": Recipe(
+        FastNet,
+        ours.example,
+        ours.draw,
+        ours.loss,
+        Plan(72_000, rate=2e-3, weight_decay=0.02),
+        case_example=ours.case_example,
+    ),
     "between": Recipe(
         partial(FastNet, between=True),
         partial(ours.example, between=True),
+        ours.draw,
         ours.loss,
         Plan(12_000, rate=2e-3, weight_decay=0.02),
         parents=("fast",),
     ),
-    "esl-x1": _esl(1, 12_000, 4e-3),
-    "esl-x4": _esl(4, 14_000, 3e-3, "esl-x1"),
-    "ista": Recipe(Dictionary, paper.dictionary_example, paper.dictionary_loss, Plan(1200, rate=1e-2)),
-    "rcan": Recipe(partial(RCAN, 2, 4, 32), paper.rcan_example, paper.rcan_loss, Plan(5000, weight_decay=0.01)),
+    # Its steps grow dearer as it deepens, so its budget is a time.
+    "esl-x1": _esl(1, Plan(minutes=48, batch=4, rate=2.5e-3, weight_decay=0.01), adjust=paper.deepen),
+    "esl-x4": _esl(4, Plan(minutes=38, batch=4, rate=1.2e-3, weight_decay=0.01), parents=("esl-x1",)),
+    "esl-small": Recipe(
+        lambda: ESLNet(width=32, atoms=32, phases=6, head=16).start_as_ista(),
+        paper.small_esl_example,
+        paper.esl_draw,
+        paper.esl_loss,
+        Plan(12_000, rate=4e-3, weight_decay=0.01),
+        case_example=paper.case_example,
+    ),
+    "ista": Recipe(
+        Dictionary, paper.dictionary_example, paper.dictionary_draw, paper.dictionary_loss, Plan(1200, rate=1e-2)
+    ),
+    "rcan": Recipe(
+        partial(RCAN, 2, 4, 32), paper.rcan_example, paper.rcan_draw, paper.rcan_loss, Plan(11_000, weight_decay=0.01)
+    ),
     "gradient": Recipe(
-        GradientNet,
-        gradients.fast_example,
-        gradients.fast_loss,
-        Plan(32_000, batch=32, rate=2e-3, weight_decay=0.05),
-        load=folders.of_every_prior,
-        shared=gradients.fast_shape,
+        partial(GradientNet, depth=1),
+        fast_gradients.example,
+        fast_gradients.draw,
+        fast_gradients.loss,
+        Plan(60_000, batch=12, rate=1.5e-3, weight_decay=0.05),
+        load=partial(folders.of_every_kind, kinds=fast_gradients.KINDS),
+        shared=fast_gradients.shape,
     ),
     "means": Recipe(
         MeanPictures,
         gradients.mean_example,
+        gradients.mean_draw,
         gradients.mean_loss,
         Plan(400, batch=64, rate=0.01),
         load=folders.of_every_prior,
@@ -90,6 +117,7 @@ RECIPES = {
     "pretrained": Recipe(
         Autoencoder,
         gradients.pretraining_example,
+        gradients.autoencoder_draw,
         gradients.pretraining_loss,
         Plan(4200, batch=6, rate=1e-3, weight_decay=0.02),
         load=folders.of_every_prior,

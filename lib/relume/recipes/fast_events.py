@@ -1,17 +1,20 @@
 """The examples and the loss that train `fast`."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 import numpy as np
 import torch
 from torch import Tensor, nn
+from torch.nn.functional import interpolate, l1_loss
 
+from relume.evaluation.cases import Case
 from relume.events import motion
 from relume.events.counts import counts_at
-from relume.events.fast_net import KNOTS
+from relume.events.fast_net import KNOTS, MULTIPLE
 from relume.events.simulation.scenes import Photo
 from relume.events.simulation.sensor import Camera
+from relume.media.pictures import grey
 from relume.recipes.shots import random_shot
 from relume.training import Batch
 
@@ -53,18 +56,53 @@ def example(photos: Sequence[Photo], rng: np.random.Generator, between: bool = F
     return parts
 
 
+def case_example(cases: Sequence[Callable[[], Case]], rng: np.random.Generator) -> dict[str, np.ndarray]:
+    """A patch of one case of a test set, in grey, at the first instant that it has a truth for."""
+    case = cases[int(rng.integers(len(cases)))]()
+    size = min(SIZE, *(side // MULTIPLE * MULTIPLE for side in case.exposure.frame.shape))
+    case = case.patch(size, rng)
+    exposure, at = case.exposure, case.at[:1]
+    parts = {
+        "frames": exposure.frame[None],
+        "knot_counts": counts_at(exposure, KNOTS),
+        "at": at.astype(np.float32),
+        "counts": counts_at(exposure, at),
+        "truth": grey(case.truth[0])[None],
+    }
+    return parts if case.large is None else parts | {"large": grey(case.large[0])[None]}
+
+
+def draw(network: nn.Module, batch: Batch) -> Tensor:
+    return _forward(network, batch)[0]
+
+
 def loss(network: nn.Module, batch: Batch) -> Tensor:
     """Mostly the mean PSNR, negated; the true velocity guides the motion, which the pictures alone teach slowly."""
-    sharp, found, large = network(
-        batch["frames"], batch["knot_counts"], batch["at"], batch["counts"], WINDOW, batch.get("moved")
-    )
-    miss = ((motion.velocity(found, batch["at"]) - batch["velocity"]).square().sum(2) + 0.05).sqrt().mean((2, 3))
-    inner = ..., slice(8, -8), slice(8, -8)  # the window's rim lacks its surroundings
-    return (
-        _log_error(sharp, batch["truth"])
-        + 0.6 * _log_error(large[inner], batch["large"][inner])
-        + 0.2 * miss.log1p().mean()
-    )
+    sharp, found, large = _forward(network, batch)
+    total = _log_error(sharp, batch["truth"])
+    if "large" in batch:
+        inner = ..., slice(8, -8), slice(8, -8)  # the window's rim lacks its surroundings
+        total = total + 0.6 * _log_error(large[inner], batch["large"][inner])
+    else:
+        total = total + drift(large, sharp[:, :1])
+    if "velocity" in batch:
+        miss = ((motion.velocity(found, batch["at"]) - batch["velocity"]).square().sum(2) + 0.05).sqrt().mean((2, 3))
+        total = total + 0.2 * miss.log1p().mean()
+    return total
+
+
+def drift(large: Tensor, sharp: Tensor) -> Tensor:
+    """With no large truth, this keeps the enlarger in step with the features that it reads. Pictures are square."""
+    # A product with the reduction's matrix has a gradient on every device; an antialiased resize has none on Apple's.
+    pixels = torch.eye(large.shape[-1])[None, None]
+    reduction = interpolate(pixels, (sharp.shape[-1], large.shape[-1]), mode="bicubic", antialias=True)[0, 0].to(large)
+    return l1_loss(reduction @ large @ reduction.T, sharp.detach())
+
+
+def _forward(network: nn.Module, batch: Batch) -> tuple[Tensor, ...]:
+    # Only a simulated scene knows its velocity, and draws its large truth for no more than the window.
+    window = WINDOW if "velocity" in batch else slice(0, batch["frames"].shape[-1])
+    return network(batch["frames"], batch["knot_counts"], batch["at"], batch["counts"], window, batch.get("moved"))
 
 
 def _log_error(pictures: Tensor, truth: Tensor) -> Tensor:

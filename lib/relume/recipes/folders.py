@@ -1,6 +1,9 @@
-"""Training pictures from a folder: any folder, or one with a subfolder for each prior. Each comes with its count."""
+"""Training pictures from a folder: any folder, or one with a subfolder for each prior. Some are held out."""
 
+import zlib
+from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 from PIL import Image
@@ -9,34 +12,78 @@ from relume.events.simulation.scenes import Photo
 from relume.gradient.priors import THRESHOLDS
 from relume.media.pictures import is_picture, read_grey
 
+T = TypeVar("T")
 _LARGEST = 1024, 1024
+_HELD_OUT = 16  # one in so many
+_FINGERPRINTED = 2**16  # bytes of each file
 
 
-def of_prior(folder: Path, prior: str) -> tuple[list[Image.Image], int]:
+class Split(NamedTuple):
+    """`validation` is empty if there is too little data to hold any out."""
+
+    training: Any
+    validation: Any
+    files: list[Path]
+
+
+def held_out(items: Sequence[T]) -> tuple[list[T], list[T]]:
+    """For training and for validation. Neighbours stay in pairs, because two portraits often show one person."""
+    together = 2 if len(items) > 3 else 1
+    held = [place // together % _HELD_OUT == 1 for place in range(len(items))]
+    training = [item for item, is_held in zip(items, held, strict=True) if not is_held]
+    return training, [item for item, is_held in zip(items, held, strict=True) if is_held]
+
+
+def fingerprint(files: Sequence[Path]) -> int:
+    """Tells one set of files from another of the same names."""
+    total = 0
+    for path in files:
+        with path.open("rb") as file:
+            total = zlib.crc32(file.read(_FINGERPRINTED) + str(path.stat().st_size).encode(), total)
+    return total
+
+
+def of_prior(folder: Path, prior: str) -> Split:
     """The pictures in the prior's own subfolder if there is one, and otherwise all in `folder`."""
-    folder = own if (own := _subfolder(folder, prior)).is_dir() else folder
+    own = _subfolder(folder, prior)
+    return pictures_in(own if own.is_dir() else folder)
+
+
+def pictures_in(folder: Path) -> Split:
     if not folder.is_dir():
         raise NotADirectoryError(f"there is no folder at {folder}")
+    files = sorted(filter(is_picture, folder.rglob("*")))
+    if not files:
+        raise ValueError(f"{folder} holds no photos")
     pictures = []
-    for path in sorted(filter(is_picture, folder.rglob("*"))):
+    for path in files:
         pictures.append(Image.fromarray(read_grey(path)))
         pictures[-1].thumbnail(_LARGEST)
-    if not pictures:
-        raise ValueError(f"{folder} holds no photos")
-    return pictures, len(pictures)
+    return Split(*held_out(pictures), files)
 
 
-def of_every_prior(folder: Path) -> tuple[dict[str, list[Image.Image]], int]:
-    """A prior without a subfolder learns from the general pictures."""
-    present = [prior for prior in THRESHOLDS if prior == "general" or _subfolder(folder, prior).is_dir()]
-    sets = {prior: of_prior(folder, prior)[0] for prior in present}
-    return {prior: sets.get(prior, sets["general"]) for prior in THRESHOLDS}, sum(map(len, sets.values()))
+def of_every_prior(folder: Path) -> Split:
+    """By prior. One without a subfolder learns from the general pictures."""
+    return of_every_kind(folder, dict.fromkeys(THRESHOLDS, "general"))
 
 
-def photos(folder: Path) -> tuple[list[Photo], int]:
+def of_every_kind(folder: Path, kinds: Mapping[str, str]) -> Split:
+    """By kind. One without a subfolder learns from the kind that `kinds` gives for it, or else the general pictures."""
+    found = {kind: of_prior(folder, kind) for kind in kinds if kind == "general" or _subfolder(folder, kind).is_dir()}
+    splits = {kind: found.get(kind) or found.get(other) or found["general"] for kind, other in kinds.items()}
+    validation = {kind: split.validation for kind, split in splits.items()}
+    return Split(
+        {kind: split.training for kind, split in splits.items()},
+        validation if all(validation.values()) else {},
+        [file for split in found.values() for file in split.files],
+    )
+
+
+def photos(folder: Path) -> Split:
     """The general pictures, ready to move before an event camera."""
-    pictures, count = of_prior(folder, "general")
-    return [Photo.of(np.asarray(picture)) for picture in pictures], count
+    *parts, files = of_prior(folder, "general")
+    training, validation = ([Photo.of(np.asarray(picture)) for picture in part] for part in parts)
+    return Split(training, validation, files)
 
 
 def _subfolder(folder: Path, prior: str) -> Path:

@@ -1,45 +1,62 @@
 """The examples and losses that train eSL-Net, the ISTA dictionary and RCAN."""
 
-from collections.abc import Sequence
-from pathlib import Path
+from collections.abc import Callable, Sequence
 
 import numpy as np
 from torch import Tensor, nn
 from torch.nn.functional import l1_loss, mse_loss
 
+from relume.evaluation.cases import Case
+from relume.events import edi
 from relume.events.counts import folded_counts
+from relume.events.esl import ESLNet
 from relume.events.physics import double_integral
-from relume.events.simulation.sample import Sample
-from relume.events.simulation.scenes import Photo, random_scene
-from relume.recipes.shots import random_shot
+from relume.events.simulation.scenes import ZOOM, Photo
+from relume.media.pictures import grey
+from relume.recipes.shots import paper_shot, random_shot
 from relume.training import Batch
 
 SIZE = 48
+_ESL_SIZE = 32
 
 
 def esl_example(photos: Sequence[Photo], rng: np.random.Generator, scale: int = 1) -> dict[str, np.ndarray]:
     """As in the paper, the truth is the picture at the exposure's start."""
-    scene, _, exposure = random_shot(photos, rng, SIZE, faulty=rng.random() < (0.25 if scale == 1 else 0.1))
+    scene, exposure = paper_shot(photos, rng, _ESL_SIZE, ZOOM if scale > 1 else rng.uniform(2.5, 4.2))
     truth = scene.render(0, scale).clip(0, 1)
     return {"frame": exposure.frame[None], "counts": folded_counts(exposure, 0), "truth": truth}
 
 
-def stored_example(files: Sequence[Path], rng: np.random.Generator, scale: int = 1) -> dict[str, np.ndarray]:
-    """A patch of one sample that `relume simulate` stored; only that file is read."""
-    exposure, truth, large = Sample.load(files[int(rng.integers(len(files)))])
-    if min(truth.shape) < SIZE:
-        raise ValueError(f"training needs frames of at least {SIZE}×{SIZE} pixels, but one is {truth.shape}")
-    top, left = rng.integers(np.subtract(truth.shape, SIZE - 1))
+def small_esl_example(photos: Sequence[Photo], rng: np.random.Generator) -> dict[str, np.ndarray]:
+    """From a wide range of cameras, since the lessons change theirs."""
+    scene, _, exposure = random_shot(photos, rng, SIZE, faulty=rng.random() < 0.25)
+    return {"frame": exposure.frame[None], "counts": folded_counts(exposure, 0), "truth": scene.render(0).clip(0, 1)}
 
-    def patch(pictures: np.ndarray, zoom: int = 1) -> np.ndarray:
-        return pictures[:, zoom * top : zoom * (top + SIZE), zoom * left : zoom * (left + SIZE)]
 
-    target = patch((truth if scale == 1 else large)[None], scale)
-    return {"frame": patch(exposure.frame[None]), "counts": patch(folded_counts(exposure, 0)), "truth": target}
+def case_example(
+    cases: Sequence[Callable[[], Case]], rng: np.random.Generator, scale: int = 1
+) -> dict[str, np.ndarray]:
+    """A patch of one case of a test set, at the first instant that it has a truth for."""
+    case = cases[int(rng.integers(len(cases)))]().patch(SIZE, rng)
+    truth = case.truth if scale == 1 else case.large
+    if truth is None:
+        raise ValueError("this data has no truth at four times the size")
+    exposure = case.exposure
+    return {"frame": exposure.frame[None], "counts": folded_counts(exposure, case.at[0]), "truth": grey(truth[0])[None]}
+
+
+def deepen(network: ESLNet, done: float) -> None:
+    """The phases share their weights, so most of the training can run on a few of them, at a fraction of the cost."""
+    phases = network.config["phases"]
+    network.phases = min(round(np.interp(done, [0, 0.35, 0.75], [3, 4, phases])), phases)
+
+
+def esl_draw(network: nn.Module, batch: Batch) -> Tensor:
+    return network(batch["frame"], batch["counts"])
 
 
 def esl_loss(network: nn.Module, batch: Batch) -> Tensor:
-    return l1_loss(network(batch["frame"], batch["counts"]), batch["truth"])
+    return l1_loss(esl_draw(network, batch), batch["truth"])
 
 
 def dictionary_example(photos: Sequence[Photo], rng: np.random.Generator) -> dict[str, np.ndarray]:
@@ -49,6 +66,10 @@ def dictionary_example(photos: Sequence[Photo], rng: np.random.Generator) -> dic
     return {"frame": exposure.frame[None], "e": e[None], "truth": scene.render(at), "large": scene.render(at, 4)}
 
 
+def dictionary_draw(dictionary: nn.Module, batch: Batch) -> Tensor:
+    return dictionary(batch["frame"], batch["e"])[0]
+
+
 def dictionary_loss(dictionary: nn.Module, batch: Batch) -> Tensor:
     """The atoms are learned for the task: through the solver's steps, towards the sharp picture at both sizes."""
     small, large = dictionary(batch["frame"], batch["e"], (1, 4))
@@ -56,9 +77,15 @@ def dictionary_loss(dictionary: nn.Module, batch: Batch) -> Tensor:
 
 
 def rcan_example(photos: Sequence[Photo], rng: np.random.Generator) -> dict[str, np.ndarray]:
-    scene = random_scene(photos, (SIZE // 2, SIZE // 2), [0], rng)
-    return {"small": scene.render(0), "truth": scene.render(0, 4)}
+    """Mostly a baseline's noisy picture, as in use. Trained on clean ones alone, it sharpens the noise."""
+    scene, exposure = paper_shot(photos, rng, SIZE // 2, ZOOM)
+    small = scene.render(0)[0] if rng.random() < 0.25 else edi.deblur(exposure, rng.uniform(0.2, 0.45), 0)
+    return {"small": small.clip(0, 1)[None], "truth": scene.render(0, 4).clip(0, 1)}
+
+
+def rcan_draw(network: nn.Module, batch: Batch) -> Tensor:
+    return network(batch["small"])
 
 
 def rcan_loss(network: nn.Module, batch: Batch) -> Tensor:
-    return l1_loss(network(batch["small"]), batch["truth"])
+    return l1_loss(rcan_draw(network, batch), batch["truth"])

@@ -1,36 +1,31 @@
 """What it takes to make a network, and following that into a file of weights."""
 
 from collections.abc import Callable
+from copy import deepcopy
 from dataclasses import dataclass, replace
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import torch
 from accelerate import PartialState
-from torch import nn
+from torch import Tensor, nn
+from torch.utils.data import default_collate
 
-from relume.networks import storage
+from relume.networks import checkpoints, storage
 from relume.recipes import folders
-from relume.training import Loss, Plan, Sampler, Shared, read_checkpoint, train
+from relume.recipes.folders import Split
+from relume.training import Adjust, Batch, Loss, Plan, Sampler, Shared, train
 
 Example = Callable[..., dict[str, np.ndarray]]  # takes the data, and a random generator
 
-# Version 1 of a run's checkpoint does not hold its network's size. These are the sizes, by the run's name, where they
-# are not the class's own defaults.
-_REDUCED_ESL = {"width": 32, "atoms": 32, "phases": 6, "head": 16}
-_VERSION_1_SIZES: dict[str, dict[str, Any]] = {
-    "between": {"between": True},
-    "esl-x1": _REDUCED_ESL,
-    "esl-x4": _REDUCED_ESL | {"scale": 4},
-    "esl-x4-paper": {"scale": 4},
-    "rcan": {"groups": 2, "blocks": 4, "width": 32},
-}
+_VALIDATION_EXAMPLES = 32
 
 
 @dataclass(frozen=True)
 class Recipe:
-    """`example` takes what `load` found in a folder.
+    """`example` takes what `load` found in a folder, and `draw` gives the pictures that a batch's `truth` is for.
 
     A network starts from what fits of the weights of the first of its `parents` that there is: a name is a network in
     the run's own folder, and a path is a file anywhere. The last three fields say what else the recipe accepts.
@@ -38,36 +33,83 @@ class Recipe:
 
     build: Callable[[], nn.Module]
     example: Example
+    draw: Callable[[nn.Module, Batch], Tensor] | None
     loss: Loss
     plan: Plan
     parents: tuple[str | Path, ...] = ()
-    load: Callable[[Path], tuple[Any, int]] = folders.photos
+    load: Callable[[Path], Split] = folders.photos
     shared: Shared | None = None
-    stored_example: Example | None = None  # from the files of a simulated dataset
+    adjust: Adjust | None = None  # only for a network that starts afresh
+    case_example: Example | None = None  # from a list of functions that each load a case of a test set
     takes_threshold: bool = False  # as an argument of `example`
-    # Its paper's own recipe, from this one, the count of stored samples, and the examples in a step.
+    # Its paper's own recipe, from this one, the count of cases, and the examples in a step.
     published: Callable[["Recipe", int, int], "Recipe"] | None = None
 
 
-def fit(recipe: Recipe, sample: Sampler, about: str, weights: Path, **changes: Any) -> Path:
-    """Follow a recipe into the file `weights`, with a checkpoint beside it. `about` names the data."""
-    if "minutes" in changes:
-        changes.setdefault("steps", None)
+@dataclass(frozen=True)
+class Data:
+    """What a run learns from and is validated on. A run resumes only with the same `about` and `fingerprint`."""
+
+    training: Sampler
+    validation: Sampler | None
+    about: str
+    fingerprint: int
+
+
+def fit(recipe: Recipe, data: Data, weights: Path, start: Path | None = None, **changes: Any) -> Path:
+    """Follow a recipe into the file `weights`, with a checkpoint beside it. `start` holds the weights to begin with."""
+    if changes.keys() & {"steps", "minutes"}:
+        changes = {"steps": None, "minutes": None} | changes
     plan, checkpoint = replace(recipe.plan, **changes), weights.with_suffix(".pt")
-    if weights.exists() and not checkpoint.exists():
+    saved = checkpoints.read(checkpoint)
+    if weights.exists() and not saved:
         raise FileExistsError(f"{weights} already exists, and its run cannot be resumed; choose another folder")
     torch.manual_seed(plan.seed)
     network = recipe.build()
-    if checkpoint.exists():
-        # A run keeps the size that it began with, whatever the recipe's is now.
-        size = read_checkpoint(checkpoint).get("config", _VERSION_1_SIZES.get(checkpoint.stem, {}))
-        network = type(network)(**size)
+    if saved:
+        network = type(network)(**saved["config"])  # a run keeps the size that it began with
+    elif start:
+        network = _started(network, start)
     else:
         _inherit(network, [weights.with_stem(each) if isinstance(each, str) else each for each in recipe.parents])
-    train(network, sample, recipe.loss, plan, checkpoint, about, recipe.shared)
+
+    identity = {"data": data.fingerprint, "starting weights": folders.fingerprint([start] if start else [])}
+    validate, adjust = _validator(recipe, data.validation), None if start else recipe.adjust
+    arguments = data.training, recipe.loss, plan, checkpoint, data.about, recipe.shared
+    train(network, *arguments, validate=validate, adjust=adjust, identity=identity)
     if PartialState().is_main_process:
         storage.store(network, weights)
     return weights
+
+
+def _started(fresh: nn.Module, start: Path) -> nn.Module:
+    """A network of the size that `start` has, if that does the same job as the `fresh` one."""
+    network = deepcopy(storage.load(type(fresh), start, "cpu")).requires_grad_()
+    for job in ("scale", "between"):
+        if getattr(network, job, None) != getattr(fresh, job, None):
+            raise ValueError(f"the weights in {start} are for a network with {job} {getattr(network, job)}")
+    return network
+
+
+def _validator(recipe: Recipe, sample: Sampler | None) -> Callable[[nn.Module], float] | None:
+    draw = recipe.draw
+    if not sample or not draw:
+        return None
+
+    @cache
+    def example(seed: int) -> Batch:
+        rng = np.random.default_rng([seed, 0, 0, 2])
+        return default_collate([sample(rng, **(recipe.shared(rng) if recipe.shared else {}))])
+
+    def validate(network: nn.Module) -> float:
+        device, scores = next(network.parameters()).device, []
+        for seed in range(_VALIDATION_EXAMPLES):
+            batch = {name: part.to(device) for name, part in example(seed).items()}
+            error = (draw(network, batch).clamp(0, 1) - batch["truth"]).square().mean()
+            scores.append(-10 * error.clamp(min=1e-6).log10().item())
+        return float(np.mean(scores))
+
+    return validate
 
 
 def _inherit(network: nn.Module, parents: list[Path]) -> None:

@@ -7,7 +7,7 @@ import numpy as np
 
 from relume.events.recording import Exposure
 from relume.events.simulation.scenes import ZOOM, Photo, Scene, random_scene
-from relume.events.simulation.sensor import PAPER_DURATION, Sensor, simulate
+from relume.events.simulation.sensor import PAPER_DURATION, PAPER_THRESHOLD, Sensor, simulate
 
 _HERTZ = 1e6 / PAPER_DURATION  # once an exposure
 
@@ -27,6 +27,26 @@ def random_shot(
     return scene, sensor, simulate(scene.render(np.arange(-lead, steps + 1) / steps), sensor, lead=lead, seed=rng)
 
 
+def paper_shot(photos: Sequence[Photo], rng: np.random.Generator, size: int, zoom: float) -> tuple[Scene, Exposure]:
+    """A square scene that moves as those of the paper's videos do, and what its camera saw. One in five is another."""
+    pace = _log_uniform(rng, 0.4, 12)
+    speeds = pace * rng.uniform(0.4, 1.1, 1 + rng.choice(3, p=[0.45, 0.4, 0.15]))
+    if len(speeds) > 1 and rng.random() < 0.4:
+        speeds[0] = 0
+    gains, wobble = [rng.uniform(0.7, 1.05)] * len(speeds), _log_uniform(rng, 0.02, 0.2)
+    shape = size, size
+    scene = random_scene(photos, shape, speeds.tolist(), rng, zoom=zoom, wobble=wobble, gains=gains, sizes=(0.2, 0.9))
+    scene, sensor = _turned(scene, rng), Sensor(PAPER_THRESHOLD)
+    if rng.random() < 0.2:
+        noises = rng.uniform(0, 0.05), rng.uniform(0, 0.4), rng.uniform(1, 5) / 255
+        sensor = Sensor(_log_uniform(rng, 0.18, 0.5), *noises, mismatch=rng.uniform(0, 0.15))
+    # In a whole frame, random events fall on still parts too, in numbers set by the motion elsewhere.
+    share, background = rng.uniform(0, 1), _log_uniform(rng, 0.005, 0.25) * _HERTZ
+    sensor = replace(sensor, noise_events=share * sensor.noise_events, background_rate=background)
+    lead = 8 if rng.random() < 0.5 else 0
+    return scene, simulate(scene.render(np.arange(-lead, 17) / 16), sensor, lead=lead, seed=rng)
+
+
 def _scene(
     photos: Sequence[Photo], rng: np.random.Generator, size: int, wild: bool, steady: bool
 ) -> tuple[Scene, float]:
@@ -42,8 +62,12 @@ def _scene(
     if steady and rng.random() < 0.7:
         speeds, zoom, wobble = 0.6 * speeds, rng.uniform(3.5, 6), wobble / 4
     scene = random_scene(photos, (size, size), speeds.tolist(), rng, zoom=zoom, wobble=wobble, gains=gains)
+    return _turned(scene, rng), speeds.max()
+
+
+def _turned(scene: Scene, rng: np.random.Generator) -> Scene:
     layers = [replace(layer, placement=layer.placement @ _random_turn(rng)) for layer in scene.layers]
-    return replace(scene, layers=layers), speeds.max()
+    return replace(scene, layers=layers)
 
 
 def _random_turn(rng: np.random.Generator) -> np.ndarray:

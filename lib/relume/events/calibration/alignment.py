@@ -40,7 +40,12 @@ def line_up(recording: Recording, find_offset: bool) -> Recording:
             "are turned, shifted or timed. They may come from another recording or camera; or their clock may be "
             f"over 0.3 s off (offset_ms=), or in another unit (time_unit=). {_REGARDLESS}"
         )
-    return replace(best.mend.apply(view), notes=(*view.notes, *best.mend.notes()), fit=found.fit if found else None)
+    return replace(
+        best.mend.apply(view),
+        notes=(*view.notes, *best.mend.notes()),
+        fit=found.fit if found else None,
+        threshold=best.threshold if best.fit >= _GOOD_FIT else None,
+    )
 
 
 def _beats(rival: Found, best: Found, margin: float, recording: Recording) -> bool:

@@ -6,11 +6,10 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from PIL import Image
 
 from relume.events.calibration.agreement import block_means
 from relume.events.recording import Recording
-from relume.media.pictures import grey
+from relume.media.pictures import grey, resize
 
 _MOSAIC_BLOCK = 16
 _STEADY_OVER = 8  # frames either side; slower changes of exposure follow the light, and are kept
@@ -99,9 +98,4 @@ def _brightened(gains: np.ndarray, frame: np.ndarray, index: int) -> np.ndarray:
 
 
 def _resized(shape: tuple[int, ...], frame: np.ndarray, _: int) -> np.ndarray:
-    """A larger pixel gathers the light of its area."""
-    how = Image.Resampling.BOX if shape[0] < len(frame) else Image.Resampling.BICUBIC
-    channels = [
-        Image.fromarray(each).resize((shape[1], shape[0]), how) for each in np.atleast_3d(frame).transpose(2, 0, 1)
-    ]
-    return np.dstack(channels).reshape(shape + frame.shape[2:]).clip(0, 1)
+    return resize(frame, shape[0], shape[1], by_area=shape[0] < len(frame))

@@ -51,8 +51,8 @@ def calibrate(recording: Recording, find_offset: bool = True, as_is: bool = Fals
 
 
 def _with_length(recording: Recording, length: int) -> Recording:
-    """With that length, centred on the time stamp, for each exposure that has none."""
-    filled = recording.exposures - length // 2 + [0, length]
+    """With that length, placed by the time stamp, for each exposure that has none."""
+    filled = recording.exposures - (0 if recording.stamps_at_start else length // 2) + [0, length]
     return replace(recording, exposures=np.where(np.diff(recording.exposures) > 0, recording.exposures, filled))
 
 

@@ -18,7 +18,7 @@ def scene_moves(recording: Recording) -> bool:
     changes = [np.abs(block_means(np.multiply(*log_change(recording, index)), BLOCK)) for index in pairs]
 
     def frames_change(by: float) -> bool:
-        return sum(np.count_nonzero(each > by) for each in changes) >= _MOVING_BLOCKS * max(len(pairs), 1)
+        return sum(int(np.count_nonzero(each > by)) for each in changes) >= _MOVING_BLOCKS * max(len(pairs), 1)
 
     if frames_change(CLEAR_CHANGE):
         return True

@@ -26,6 +26,7 @@ _AROUND = np.array(list(product(range(-2, 3), repeat=2)))
 class Found(NamedTuple):
     mend: Mend
     fit: float
+    threshold: float | None = None
     as_stored: float = 0  # the coarse pictures' best fit with no mirroring and no change of polarity
 
 
@@ -39,7 +40,7 @@ def nearby(recording: Recording, find_offset: bool) -> Found | None:
     step = max(recording.period / 10, reach / 100)
     offsets = _around_zero(reach, step) if dated is None else dated
     rough = fits(pairs, offsets, _SHIFTS)
-    row, column = np.unravel_index(rough.argmax(), rough.shape)
+    row, column = divmod(int(rough.argmax()), rough.shape[1])
     plain, prompt = (
         agreement.with_best_thresholds(each, offsets[row], _SHIFTS[[column]])
         for each in (pairs, agreement.without_lag(pairs))
@@ -53,7 +54,11 @@ def nearby(recording: Recording, find_offset: bool) -> Found | None:
     misfits = 1 - np.stack([fits(each, offsets, shifts) for each in (plain, prompt)])
     row, column = _choose(misfits, _OFFSET_MARGIN if len(pairs) >= 3 else CLEARLY)
     down, right = shifts[column].tolist()
-    return Found(Mend(shift=(down, right), offset=round(offsets[row])), float(1 - misfits[:, row, column].min()))
+    return Found(
+        Mend(shift=(down, right), offset=round(offsets[row])),
+        float(1 - misfits[:, row, column].min()),
+        plain[0].threshold,
+    )
 
 
 def _choose(misfits: np.ndarray, offset_margin: float) -> tuple[int, int]:
@@ -69,7 +74,7 @@ def _choose(misfits: np.ndarray, offset_margin: float) -> tuple[int, int]:
     both = divmod(int(blend.argmin()), blend.shape[1])
     best = 0, 0
     for rival, margin in ((offset_alone, offset_margin), (shift_alone, CLEARLY), (both, CLEARLY)):
-        further_mends = np.count_nonzero(rival) - np.count_nonzero(best)
+        further_mends = best.count(0) - rival.count(0)
         if (misfits[:, *rival] < margin ** max(further_mends, 1) * misfits[:, *best]).all():
             best = rival
     return best
@@ -81,7 +86,7 @@ def far(recording: Recording, find_offset: bool) -> Found | None:
     dated, reach = _known_offsets(recording, find_offset), MAX_OFFSET * find_offset
     pairs = [_coarse_pair(recording, index, reach, side) for index in agreement.neighbours(recording)]
     offsets = _around_zero(reach, max(recording.period / 8, MAX_OFFSET / 200)) if dated is None else dated
-    mirrorings = list(product((False, True), repeat=2))
+    mirrorings = list(product((False, True), (False, True)))
     observed = [
         np.stack([agreement.block_means(_mirrored(pair.changes, how), side).ravel() for how in mirrorings])
         for pair in pairs
@@ -97,7 +102,7 @@ def far(recording: Recording, find_offset: bool) -> Found | None:
     # Where the gaps' events are missing, single pixels show little. Blocks still do, and few offsets were tried.
     coarse_fit = float(likeness[row, column] ** 2) if offsets_by_silence(recording) is not None else 0
     mend = replace(rough, shift=fine.mend.shift, offset=rough.offset + fine.mend.offset)
-    return Found(mend, max(fine.fit, coarse_fit), as_stored=float(likeness[:, 0].max().clip(0) ** 2))
+    return Found(mend, max(fine.fit, coarse_fit), fine.threshold, as_stored=float(likeness[:, 0].max().clip(0) ** 2))
 
 
 def exposure_length(recording: Recording) -> int | None:
@@ -133,12 +138,13 @@ def _coarse_pair(recording: Recording, index: int, reach: float, side: int) -> F
     """A pair whose pixels are all the blocks of `side` pixels."""
     span = agreement.window(recording, index, reach)
     events, (changes, _) = recording.events_between(*span), agreement.log_change(recording, index)
-    y, x = np.indices(agreement.block_means(changes, side).shape)
-    blocks = (events.y // side).astype(np.intp) * y.shape[1] + events.x // side
+    rows, columns = agreement.block_means(changes, side).shape
+    y, x = np.divmod(np.arange(rows * columns), columns)
+    blocks = (events.y // side).astype(np.intp) * columns + events.x // side
     counts, step = agreement.binned_counts(events.t, blocks, 2.0 * events.p - 1, span, y.size)
     exposures = recording.exposures[index : index + 2] - span[0]
-    return FramePair(changes, side * y.ravel(), side * x.ravel(), counts, step, exposures)
+    return FramePair(changes, side * y, side * x, counts, step, exposures)
 
 
 def _mirrored(picture: np.ndarray, how: tuple[bool, ...]) -> np.ndarray:
-    return np.flip(picture, np.flatnonzero(how).tolist())
+    return np.flip(picture, tuple(np.flatnonzero(how).tolist()))

@@ -84,7 +84,16 @@ class Intake:
             )
         frames = self._frames.frames(order[: len(exposures)].tolist(), self.options.white)
         notes, sensor = tuple(self.notes), self._events.sensor
-        return Recording(frames, exposures, source, offset, notes=notes, white=frames.white, sensor=sensor)
+        return Recording(
+            frames,
+            exposures,
+            source,
+            offset,
+            notes=notes,
+            white=frames.white,
+            sensor=sensor,
+            stamps_at_start=self._stamps_at_start,
+        )
 
     def _exposures(self) -> tuple[np.ndarray, np.ndarray, str]:
         """Begin and end in µs and in time order, which stored frame each belongs to, and the unit that they were in."""

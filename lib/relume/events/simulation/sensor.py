@@ -16,6 +16,7 @@ from numpy.typing import ArrayLike
 from relume.events.recording import Events, Exposure
 
 PAPER_DURATION = 16_667  # µs spanned by the paper's 17 sub-frames at 960 fps
+PAPER_THRESHOLD = 0.35  # the paper states none; its authors' checkpoint does best near this
 _LEAST_THRESHOLD = 0.01  # keeps an unlucky draw from firing without end
 _ADDRESS_BITS = 25  # an event is packed as time, 24 bits of pixel and one of polarity, so that one sort orders all
 _BAND = 2**13  # pixels simulated together: few enough for the cache, and fixed, so that cores do not change the result
@@ -100,9 +101,9 @@ class Camera:
         return Events(*_unpack(packed, start, self.shape[1]))
 
     def expose(self, frames: np.ndarray) -> np.ndarray:
-        """The 8-bit frame, in 0..1, that gathers the light of `frames`: the paper's equation 3, with noise."""
-        frame = frames.mean(0) * self.column_gains
-        frame += self.sensor.frame_noise * self.rng.standard_normal(self.shape, np.float32)
+        """The 8-bit frame, in 0..1, that gathers the light of grey or colour `frames`: equation 3, with noise."""
+        frame = frames.mean(0) * (self.column_gains if frames.ndim == 3 else np.reshape(self.column_gains, (-1, 1)))
+        frame += self.sensor.frame_noise * self.rng.standard_normal(frame.shape, np.float32)
         return (np.round(frame.clip(0, 1) * 255) / 255).astype(np.float32)
 
     def _fire_band(self, frames: np.ndarray, clock: np.ndarray, band: slice, rng: np.random.Generator) -> np.ndarray:
