@@ -13,12 +13,14 @@ import relume
 from PIL import Image
 from relume import gradient
 from relume.evaluation import event_sets, sources
+from relume.evaluation.cases import Case
 from relume.events.recovery import METHODS
 from relume.events.simulation.sensor import Camera, Sensor
 from relume.media import downloads
 from relume.media.pictures import resize, to_bytes
 from relume.recipes.catalogue import RECIPES
 from relume.training import train
+from skimage.metrics import peak_signal_noise_ratio, structural_similarity
 from timing import Row, arithmetic, seconds
 from torch.utils.data import default_collate
 
@@ -32,18 +34,18 @@ def methods(_: Path) -> Iterator[Row]:
     if checkpoint := downloads.download("esl-net-authors.pt"):
         peer = "the authors' network", seconds(partial(recover, 0, method="esl", weights=checkpoint), 3)
     for method in METHODS:
-        yield f"{method}, one frame", frame if method == "fast" else seconds(partial(recover, method=method)), *peer
+        yield f"{method}, one frame", frame if method == "fast" else seconds(partial(recover, method=method), 3), *peer
     each = seconds(partial(recover, VIDEO)) / len(VIDEO)
     yield "fast, a frame of 21", each, *peer
     yield "fast ×4, one frame", seconds(partial(recover, scale=4), 15), "×1", frame
     yield "fast ×4, a frame of 21", seconds(partial(recover, VIDEO, scale=4)) / len(VIDEO), "×1", each
     for method in ("fast", "esl", "ista"):
-        yield f"{method}, one frame", seconds(job := partial(recover, method=method)), *arithmetic(job)
+        yield f"{method}, one frame", seconds(job := partial(recover, method=method), 3), *arithmetic(job)
 
 
 def large(_: Path) -> Iterator[Row]:
     small, big = (event_sets.simulated_exposure(shape, Sensor(0.1)) for shape in ((180, 320), (720, 1280)))
-    for method in METHODS:
+    for method in [name for name in METHODS if name != "esl"]:  # at the paper's size, it would take minutes
         shots = small, big
         if method == "mr":  # its work is events × pixels, so both get the same few events
             shots = tuple(replace(shot, events=shot.events[:: len(shot.events) // 20_000]) for shot in shots)
@@ -96,7 +98,7 @@ def training(folder: Path) -> Iterator[Row]:
     for name, batch in (("fast", 2), ("fast", 16), ("esl-small", 8), ("gradient", 16), ("autoencoder-faces", 6)):
         recipe = RECIPES[name]
         network, shared = recipe.build(), {"shape": (96, 96)} if recipe.shared else {}
-        sample = partial(recipe.example, recipe.load(photos)[0], **shared)
+        sample = partial(recipe.example, recipe.load(photos).training, **shared)
         ready = default_collate([sample(np.random.default_rng(seed)) for seed in range(batch)])
         with redirect_stderr(StringIO()):
             whole = seconds(
@@ -104,6 +106,21 @@ def training(folder: Path) -> Iterator[Row]:
             )
         bare = seconds(lambda loss=recipe.loss, given=(network, ready): loss(*given).backward(), 3)
         yield f"training {name}, a step of {batch}", whole / steps, "forward and backward alone", bare
+
+
+def scoring(_: Path) -> Iterator[Row]:
+    for shape, count in (((96, 128), 16), ((720, 1280), 2)):
+        exposure = event_sets.simulated_exposure(shape)
+        cases = [Case(exposure, exposure.frame[None], at=np.array([0.5]))] * count
+
+        def by_hand(cases: list[Case] = cases) -> None:
+            for case in cases:
+                picture = relume.recover(case.exposure)
+                peak_signal_noise_ratio(case.truth[0], picture, data_range=1)
+                structural_similarity(case.truth[0], picture, data_range=1)
+
+        ours = seconds(partial(relume.evaluate, cases), 3)
+        yield f"evaluate, {count} cases of {shape[1]}×{shape[0]}", ours, "a plain loop", seconds(by_hand, 3)
 
 
 def write_textures(folder: Path) -> Path:

@@ -6,11 +6,14 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from interfaces import commands, sliders
-from library import gradients, large, methods, simulator, training
+from library import gradients, large, methods, scoring, simulator, training
 from reading import reading
 from tabulate import tabulate
 
-PARTS = {part.__name__: part for part in (methods, large, gradients, simulator, reading, training, commands, sliders)}
+PARTS = {
+    part.__name__: part
+    for part in (methods, large, gradients, simulator, reading, scoring, training, commands, sliders)
+}
 HEADINGS = ["job", "ms", "peer", "peer's ms", "times as fast"]
 
 if __name__ == "__main__":

@@ -57,16 +57,17 @@ gallery.figure("events/start", plots.compare(given, found, title=source.title), 
 # ## The way through
 #
 # One idea runs through the course: **a sensor is a forward model, and recovery is its inverse, helped by a prior.**
-# You need linear algebra and NumPy, and from notebook 4 on a little PyTorch. The minutes are a guide to reading a
+# You need linear algebra, a little probability, and NumPy; notebook 4 brings in PyTorch.
+# The minutes are a guide to reading a
 # notebook and doing its exercises; running one takes from a few seconds to three minutes.
 #
 # Notebooks 2 to 12 follow *Event Enhanced High-Quality Image Recovery* (Wang, He, Yu, Xia and Yang, 2020).
 #
 # | notebook | needs | minutes | makes, in `figures/events/` |
 # |---|---|---|---|
-# | [2. What an event camera measures](02_event_camera.py) | | 20 | |
-# | [3. How events undo blur](03_double_integral.py) | 2 | 30 | |
-# | [4. Sparse coding](04_sparse_coding.py) | | 35 | |
+# | [2. What an event camera measures](02_event_camera.py) | | 45 | |
+# | [3. How events undo blur](03_double_integral.py) | 2 | 60 | |
+# | [4. Sparse coding](04_sparse_coding.py) | | 75 | |
 # | [5. A sparse prior on pictures](05_ista_on_images.py) | 3, 4 | 30 | |
 # | [6. From ISTA to eSL-Net](06_unrolling.py) | 5 | 45 | figures 2 and 3 |
 # | [7. The dataset and the baselines](07_dataset_and_baselines.py) | 3 | 25 | |

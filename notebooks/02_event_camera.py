@@ -6,11 +6,15 @@
 # %% [markdown]
 # # What does an event camera measure?
 #
-# Each pixel watches the logarithm of its own brightness $I$, and keeps a reference level. When the two differ by a
-# threshold $c$, it fires an *event* $(x, y, t, p)$ and moves its reference. The polarity $p$ is $+1$ for brighter and
-# $-1$ for darker. That is the paper's equation 1:
+# An ordinary camera opens its shutter, gathers light for a while, and reports one number for each pixel. An event
+# camera has no shutter. Each of its pixels works alone, stays silent while its light is steady, and speaks up the
+# moment that the light changes. The picture below shows both kinds of output for one moving scene.
 #
-# $$\ln I(t) - \ln I(t - \Delta t) = p\,c$$
+# After this lesson you will be able to
+#
+# - predict when a pixel fires, from the light that falls on it;
+# - write an event simulator from a blank cell;
+# - say what events can never tell you, and name the faults of a real sensor.
 
 # %% tags=["parameters"]
 out = "../build/figures"  # `make figures` writes into figures/ instead
@@ -23,90 +27,188 @@ import matplotlib.pyplot as plt
 import numpy as np
 from relume import Events
 from relume.course import plots, widgets
+from relume.course.checks import Trial, check
 from relume.course.gallery import Gallery
 from relume.evaluation import event_sets
 from relume.events.simulation.sensor import Sensor, simulate
 
 gallery = Gallery(out)
+scene = event_sets.lesson_scene()
+video = scene.render(np.linspace(0, 1, 17))  # 17 sharp pictures, each H×W, from 0 (black) to 1 (white)
+exposure = simulate(video, Sensor.ideal(threshold=0.2))
+
+panels = {
+    "the scene, as it starts to move": video[0],
+    "an ordinary frame": exposure.frame,
+    f"{len(exposure.events):,} events": plots.event_picture(exposure.events, scene.shape),
+}
+caption = "A moving scene, its blurry frame, and its events. Orange pixels grew brighter, and blue ones darker."
+gallery.figure("events/two_outputs", plots.compare(panels), caption=caption)
 
 # %% [markdown]
 # ## One pixel
 #
-# Show a noiseless pixel a light that swells and fades. Adding up its events gives a staircase that follows the light.
+# A pixel is a chain of three circuits. A *photoreceptor* turns the brightness $I$ into a voltage that grows as its
+# logarithm; we call $\ln I$ the pixel's *level*. A capacitor remembers one earlier level, the *reference*. Two
+# comparators watch the difference between the two. When the level has risen above the reference by a fixed *threshold*
+# $c$, the pixel sends an ON *event*. When it has fallen as far below, it sends an OFF event. Either way, the reference
+# then moves by $c$ towards the level, and the watching starts afresh.
+#
+# An event is four numbers: the pixel's column $x$ and row $y$, the time $t$ in microseconds, and the *polarity* $p$,
+# which is $+1$ for ON and $-1$ for OFF. If the pixel's previous event came $\Delta t$ earlier, the rule says that
+#
+# $$\ln I(t) - \ln I(t - \Delta t) = p\,c .$$
+#
+# That is equation 1 of the paper which we follow in this course, by Wang and others (2020).
+#
+# To simulate it, we need the light at every instant, but a video gives it only at some. So we assume that the level
+# runs in a straight line from each sample to the next. If it goes from $a$ at time $t_a$ to $b$ at time $t_b$, then it
+# crosses a value $r$ at the share $(r - a)/(b - a)$ of that interval. A quick change may cross several thresholds
+# between two samples, so we go on firing until the level is within $c$ of the reference again.
+
 
 # %%
-time = np.linspace(0, 1, 400)
-light = 0.1 + 0.7 * np.exp(-(((time - 0.4) / 0.18) ** 2)) + 0.15 * time
-pixel = simulate(light[:, None, None], Sensor.ideal(threshold=0.25))
-signs = 2.0 * pixel.events.p - 1
-level = np.log(light[0]) + 0.25 * np.cumsum(signs)
+def fire(times: np.ndarray, light: np.ndarray, threshold: float) -> np.ndarray:
+    """One pixel's events, as rows of time and polarity."""
+    levels, events = np.log(light), []
+    reference = levels[0]
+    for t_a, t_b, a, b in zip(times, times[1:], levels, levels[1:], strict=False):
+        while abs(b - reference) >= threshold:
+            polarity = np.sign(b - reference)
+            reference += polarity * threshold
+            events.append((t_a + (t_b - t_a) * (reference - a) / (b - a), polarity))
+    return np.reshape(events, (-1, 2))
+
+
+threshold = 0.25  # change it, and run this cell again
+times = np.linspace(0, 1, 400)
+light = 0.1 + 0.7 * np.exp(-(((times - 0.4) / 0.18) ** 2)) + 0.15 * times
+when, polarity = fire(times, light, threshold).T
+reference = np.log(light[0]) + threshold * np.cumsum([0, *polarity])
 
 figure, axes = plt.subplots()
-axes.plot(time, np.log(light), "k", label="the light")
-axes.step([0, *pixel.phases, 1], [np.log(light[0]), *level, level[-1]], "0.6", where="post", label="the reference")
+axes.plot(times, np.log(light), "k", label="the level")
+axes.step([0, *when, 1], [*reference, reference[-1]], "0.6", where="post", label="the reference")
 for sign, marker, colour, name in ((1, "^", plots.ON, "ON events"), (-1, "v", plots.OFF, "OFF events")):
-    axes.plot(pixel.phases[signs == sign], level[signs == sign], marker, color=colour, label=name)
-axes.set(xlabel="time", ylabel="ln I", title="A simulated pixel, c = 0.25")
+    axes.plot(when[polarity == sign], reference[1:][polarity == sign], marker, color=colour, label=name)
+axes.set(xlabel="time", ylabel="ln I")
 axes.legend()
-gallery.figure("events/one_pixel", figure)
+caption = f"A light swells and fades before one pixel, whose threshold is {threshold}. The reference follows in steps."
+gallery.figure("events/one_pixel", figure, caption=caption)
 
 # %% [markdown]
-# Events crowd where the light changes quickly. The staircase always trails the light, by less than one threshold, and
-# it knows nothing of where it started: events give ratios of brightness, never brightness itself.
-#
-# ## A whole sensor
-#
-# The same chip also takes frames. A frame $Y$ is the mean of the sharp pictures over an exposure of length $T$
-# (equation 3), plus noise:
-#
-# $$Y = \frac1T \int_0^T I(t)\,dt + \varepsilon$$
-#
-# Our scenes are photos that move in layers, so the truth is known at every instant. A lower threshold sees fainter
-# edges, and costs more events.
+# Events crowd where the light changes quickly. Notice also what happens at the peak. The level turns round, and must
+# first fall back to the reference and then a whole threshold further before anything fires. So the staircase always
+# trails the light, but never by as much as one threshold. The next cell confirms that, and confirms that the library's
+# simulator, which does the same for millions of pixels, fires at the same times.
 
 # %%
-scene = event_sets.scene(1)
-sub_frames = scene.render(np.linspace(0, 1, 17))
+staircase = reference[np.searchsorted(when, times, "right")]
+assert np.abs(np.log(light) - staircase).max() < threshold
+
+pixel = simulate(light[:, None, None], replace(Sensor.ideal(threshold), dark_floor=1e-9))
+np.testing.assert_allclose(pixel.phases, when, atol=1e-3)  # `phases` are the events' times, from 0 to 1
+
+# %% [markdown]
+# ## What events know, and what they cannot
+#
+# Write equation 1 for each of a pixel's events between the times $0$ and $t$, and add them all up. Each event's level
+# appears twice with opposite signs, so only the first and the last remain:
+#
+# $$\ln I(t) - \ln I(0) \approx c\,\big(N_\text{ON} - N_\text{OFF}\big) .$$
+#
+# The sign is $\approx$ because whatever has changed since the last event is not reported yet. So counting events gives
+# the *ratio* $I(t)/I(0)$, to within a factor $e^{c}$. It gives nothing else. Multiply all the light by any number $k$,
+# and every level shifts by $\ln k$, every difference stays the same, and the very same events fire.
+#
+# This blindness is also the camera's strength. *Dynamic range* is the ratio of the brightest to the darkest thing that
+# a sensor can tell apart in one scene. An 8-bit frame counts light in 255 equal steps, so whatever is a hundred times
+# darker than white gets two or three of them. An event pixel counts equal *factors*, and works alike in shade and sun.
+# Below, the left half of the scene lies in a shadow that lets through one part in a hundred of the light.
+
+# %%
+shadow = np.where(np.arange(scene.shape[1]) < scene.shape[1] // 2, 0.01, 1).astype(np.float32)
+perfect = replace(Sensor.ideal(0.2), dark_floor=1e-9)
+in_sun, in_shade = (simulate((0.02 + video) * each, perfect) for each in (1, shadow))
+assert abs(len(in_shade.events) / len(in_sun.events) - 1) < 0.001
+
+panels = {
+    "the frame": in_shade.frame,
+    "the frame, 100 times brighter": (100 * in_shade.frame).clip(0, 1),
+    "the events": plots.event_picture(in_shade.events, scene.shape),
+}
+caption = "Half in deep shadow. No brightness suits both halves of the frame, but the events show no seam at all."
+gallery.figure("events/dynamic_range", plots.compare(panels), caption=caption)
+
+# %% [markdown]
+# Brightening the frame does not bring the shadow back, because only a few grey values were recorded there. A real event
+# pixel does have a limit: a small current flows even in darkness, so that it senses $\ln(I + I_0)$ for some floor
+# $I_0$. The library calls that `dark_floor`, and we set it to almost nothing here.
+#
+# ## The frame
+#
+# A camera of the kind called DAVIS takes ordinary frames with the same pixels. The time for which a frame gathers light
+# is its *exposure*, of length $T$. The frame $Y$ is the mean of all the sharp pictures in that time (the paper's
+# equation 3), plus some noise $\varepsilon$ from reading it out:
+#
+# $$Y = \frac1T \int_0^T I(t)\,dt + \varepsilon .$$
+#
+# Whatever moves is smeared along its path. That is *motion blur*. A shorter exposure would blur less, but would gather
+# less light, so that the same noise would matter more. In code, the integral is a mean over the video's pictures.
+
+# %%
+np.testing.assert_allclose(video.mean(0), exposure.frame, atol=0.51 / 255)  # the frame is rounded to 8 bits
+
+# %% [markdown]
+# Now try the threshold on a whole sensor. A lower one sees fainter edges, and costs more events: by the sum above,
+# their number goes roughly as $1/c$. The second slider adds false events, as a share of the true ones.
 
 
+# %%
 def camera(threshold: float = 0.2, noise: float = 0.3) -> dict[str, np.ndarray]:
-    exposure = simulate(sub_frames, Sensor(threshold, noise_events=noise))
-    events = plots.event_picture(exposure.events, scene.shape)
-    return {
-        "the scene at the start": sub_frames[0],
-        "the frame": exposure.frame,
-        f"{len(exposure.events):,} events": events,
-    }
+    events = simulate(video, Sensor(threshold, noise_events=noise)).events
+    return {"the scene": video[0], f"{len(events):,} events": plots.event_picture(events, scene.shape)}
 
 
 widgets.explore(camera, threshold=(0.05, 0.8, 0.05), noise=(0, 2, 0.1))
 
 # %% [markdown]
-# ## What goes wrong in a real one
+# ## What goes wrong in a real sensor
 #
-# The paper's camera has frame noise of 4 grey levels, and 30 random events for every 100 true ones. Real sensors have
-# more faults, and each is an option of `Sensor`. Here they are one at a time, exaggerated, over a quarter of the
-# exposure.
+# Equation 1 describes an ideal pixel. The paper's simulated camera departs from it in two ways: its frames have
+# Gaussian noise of 4 grey levels in 255, and it adds 30 random events to every 100 true ones. Real sensors have more
+# faults, and each is an option of `Sensor`.
+#
+# - *Random events* fire with no change of light, since both light and current arrive in random lumps.
+# - A *hot pixel* is a defective one that fires all the time.
+# - *Mismatch*: no two transistors are alike, so each pixel has a threshold of its own.
+# - The ON and the OFF threshold are set separately, and are seldom equal.
+# - *Latency*: the photoreceptor follows the light with a delay, which is longer in the dark.
+# - In the *refractory period* just after an event, a pixel cannot fire again, and what it misses is lost.
 
 # %%
 faults = {
-    "none": {},
     "random events": {"noise_events": 1},
     "hot pixels": {"hot_pixels": 0.005, "hot_rate": 2000},
-    "unequal pixels": {"mismatch": 0.6},
+    "mismatch": {"mismatch": 0.6},
     "OFF threshold doubled": {"skew": 2},
-    "slow pixels": {"latency": 3000},
+    "latency": {"latency": 3000},
+    "refractory period": {"refractory": 3000},
 }
-pictures = []
-for name, fault in faults.items():
-    exposure = simulate(sub_frames, replace(Sensor.ideal(0.15), **fault))
-    pictures.append((name, plots.event_picture(exposure.events.between(0, exposure.end // 4), scene.shape, most=2)))
-gallery.figure("events/faults", plots.compare(dict(pictures[:3]), dict(pictures[3:]), title="Simulated faults"))
+pictures = {}
+for name, fault in ({"no fault": {}} | faults).items():
+    shot = simulate(video, replace(Sensor.ideal(0.15), **fault))
+    pictures[name] = plots.event_picture(shot.events.between(0, shot.end // 4), scene.shape)
+first, second = dict(list(pictures.items())[:4]), dict(list(pictures.items())[4:])
+caption = "The first quarter of the exposure under each fault, exaggerated."
+gallery.figure("events/faults", plots.compare(first, second), caption=caption)
 
 # %% [markdown]
-# ## A real one
+# The first two faults add events where nothing happened. The others leave the edges in place, but make the *count* at
+# an edge wrong. Keep that in mind: the next lesson trusts the counts, and inherits every one of these errors.
 #
-# This camera stands still, so only the traffic fires. That is why event cameras need so little bandwidth.
+# Here, finally, is a real recording. The camera stands still, so only the traffic fires. That is why an event camera
+# can report every microsecond and still send little data.
 
 # %%
 recording, source = event_sets.real_recording("street.aedat4")
@@ -116,12 +218,13 @@ panels = {
     "a frame": recording[1].frame,
     f"the next {(end - begin) / 1000:.0f} ms: {len(events):,} events": plots.event_picture(events, recording.shape),
 }
-gallery.figure("events/real_events", plots.compare(panels, title=source.title), source)
+caption = "A frame, and the events that follow it. Whatever stands still is missing from the events."
+gallery.figure("events/real_events", plots.compare(panels, title=source.title), source, caption=caption)
 
 # %% [markdown]
 # ## Exercises
 #
-# **1.** A noiseless pixel's light rises steadily from `start` to `end`. How many events does it fire?
+# **1. Warm-up.** An ideal pixel's light rises steadily from `start` to `end`. How many events does it fire?
 
 
 # %% tags=["exercise"]
@@ -133,13 +236,56 @@ def events_fired(start: float, end: float, threshold: float) -> int:
 
 
 # %% tags=["check"]
-for start, end in ((0.1, 0.9), (0.4, 0.45), (0.2, 0.75)):
-    fired = simulate(np.linspace(start, end, 50)[:, None, None], Sensor.ideal(0.25)).events
-    assert events_fired(start, end, 0.25) == len(fired)
+trials = {
+    f"light from {start} to {end}, with a threshold of {c}": Trial((start, end, c), len(fire([0, 1], [start, end], c)))
+    for start, end, c in ((0.1, 0.9, 0.25), (0.4, 0.45, 0.25), (0.02, 0.075, 0.1))
+}
+check(events_fired, trials)
+
+# %% tags=["test"]
+assert check(events_fired, trials)
+assert not check(lambda start, end, c: int((end - start) / c), trials)  # no logarithm
+assert not check(lambda start, end, c: round(np.log(end / start) / c), trials)
 
 # %% [markdown]
-# **2.** Estimate the last sharp picture from the first and the events. The error in $\ln I$ should stay below one
-# threshold.
+# **2. A simulator.** Write one for a whole sensor, without looking back at `fire`. Given N×H×W sharp `pictures`, return
+# how many events each pixel fires in all, ON and OFF together, as an H×W array. You need no loop over pixels: keep an
+# H×W array of references, and work out for each new picture how many whole thresholds each pixel has moved.
+
+
+# %% tags=["exercise"]
+def count_events(pictures: np.ndarray, threshold: float) -> np.ndarray:
+    # BEGIN SOLUTION
+    reference, total = np.log(pictures[0]), np.zeros(pictures.shape[1:])
+    for picture in pictures[1:]:
+        steps = np.trunc((np.log(picture) - reference) / threshold)  # towards zero, for OFF events too
+        reference += steps * threshold
+        total += np.abs(steps)
+    return total
+    # END SOLUTION
+
+
+# %% tags=["check"]
+def pixel_by_pixel(pictures: np.ndarray, threshold: float) -> np.ndarray:
+    return np.apply_along_axis(lambda light: len(fire(range(len(light)), light, threshold)), 0, pictures)
+
+
+videos = {
+    "one pixel that brightens by small steps": np.exp(np.arange(9) * 0.07)[:, None, None] / 4,
+    "one pixel that brightens and then darkens": np.array([0.2, 0.7, 0.25])[:, None, None],
+    "a corner of the moving scene": 0.02 + video[:, 20:32, 40:52].astype(float),
+}
+trials = {name: Trial((each, 0.2), pixel_by_pixel(each, 0.2)) for name, each in videos.items()}
+check(count_events, trials)
+
+# %% tags=["test"]
+assert check(count_events, trials)
+assert not check(lambda v, c: (np.abs(np.diff(np.log(v), axis=0)) // c).sum(0), trials)  # forgets the remainder
+assert not check(lambda v, c: np.abs(np.log(v[-1] / v[0])) // c, trials)  # looks only at the ends
+
+# %% [markdown]
+# **3. Back again.** Estimate the last sharp picture from the `first` one and the `events`. In the library, an event's
+# polarity `events.p` is 1 for ON and 0 for OFF, and its pixel is at row `events.y` and column `events.x`.
 
 
 # %% tags=["exercise"]
@@ -152,12 +298,29 @@ def last_picture(first: np.ndarray, events: Events, threshold: float) -> np.ndar
 
 
 # %% tags=["check"]
-bright = 0.2 + 0.8 * sub_frames
-estimate = last_picture(bright[0], simulate(bright, Sensor.ideal(0.2)).events, 0.2)
-assert np.abs(np.log(estimate / bright[-1])).max() < 0.21
+start = np.array([[0.2, 0.5]])
+trials = {
+    "one ON event at the left pixel": Trial((start, Events([5], [0], [0], [1]), 0.3), start * np.exp([0.3, 0])),
+    "one OFF event at the right pixel": Trial((start, Events([5], [1], [0], [0]), 0.3), start * np.exp([0, -0.3])),
+    "two ON events at one pixel": Trial((start, Events([5, 9], [0, 0], [0, 0], [1, 1]), 0.2), start * np.exp([0.4, 0])),
+}
+check(last_picture, trials)
+
+# %% tags=["test"]
+assert check(last_picture, trials)
+assert not check(lambda first, e, c: first * np.exp(c * np.bincount(e.x, e.p, 2)), trials)  # OFF taken as 0
+assert not check(lambda first, e, c: first + c * np.bincount(e.x, 2.0 * e.p - 1, 2), trials)  # added, not multiplied
 
 # %% [markdown]
+# **4. An open question.** Run your `last_picture` on `simulate(video, Sensor(0.2)).events`, which include random ones,
+# and imagine doing so over a minute of recording. How does the error grow with time? What could stop it?
+#
 # ## What we learned
 #
-# The frame knows brightness but not time. The events know time but only ratios of brightness, in steps of $c$, with
-# noise. Each holds what the other lacks.
+# An event pixel reports each time that the logarithm of its light has moved by a threshold. So the events know time,
+# but only ratios of brightness, in steps of $c$, and with errors in their count. The frame knows brightness, but not
+# time. Each holds what the other lacks, and the next lesson puts them together.
+#
+# Further reading: section 3.1 of Wang and others, *Event Enhanced High-Quality Image Recovery* (2020); and Graça,
+# McReynolds and Delbruck, [*Shining light on the DVS pixel*](https://arxiv.org/abs/2304.04706), which follows the
+# signal through the real circuit.

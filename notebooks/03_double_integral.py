@@ -6,13 +6,14 @@
 # %% [markdown]
 # # How do events undo blur?
 #
-# Write a pixel's events as a train of signed spikes $e(s)$. They carry its brightness from any chosen instant $t_r$ to
-# any other: $I(t) = I(t_r)\exp\big(c\int_{t_r}^t e(s)\,ds\big)$. The frame is the mean of $I(t)$, so that
-# (equations 4 and 5)
+# Undoing blur is usually hard. You must first guess how everything moved, and then invert a smearing that has destroyed
+# fine detail. With events, it turns out to be one division for each pixel. The picture below was made that way.
 #
-# $$Y = E(t_r)\,I(t_r), \qquad E(t_r) = \frac1T\int_0^T \exp\Big(c\int_{t_r}^t e(s)\,ds\Big)\,dt .$$
+# After this lesson you will be able to
 #
-# Blur is then no convolution at all, but one known factor for each pixel: the *double integral* $E$.
+# - derive the relation $Y = E \cdot I$ between a blurry frame, its events and the sharp picture at any instant;
+# - write the method called EDI from a blank cell;
+# - measure a result with PSNR, and name the three errors that EDI leaves.
 
 # %% tags=["parameters"]
 out = "../build/figures"  # `make figures` writes into figures/ instead
@@ -23,60 +24,175 @@ import matplotlib.pyplot as plt
 import numpy as np
 from relume import Events, Exposure
 from relume.course import plots, widgets
+from relume.course.checks import Trial, check
 from relume.course.gallery import Gallery
-from relume.evaluation import event_sets
-from relume.evaluation.metrics import psnr
+from relume.evaluation import event_sets, metrics
 from relume.events import edi, physics
 from relume.events.simulation.sensor import Sensor, simulate
 
 gallery = Gallery(out)
-scene = event_sets.scene(1)
-sub_frames = scene.render(np.linspace(0, 1, 65))
-clean = simulate(sub_frames, Sensor.ideal(0.2))
+scene = event_sets.lesson_scene()
+video = scene.render(np.linspace(0, 1, 65))
+threshold = 0.2
+clean = simulate(video, Sensor.ideal(threshold))
+
+panels = {"the blurry frame": clean.frame} | {
+    f"recovered at the {name}": edi.deblur(clean, threshold, at) for name, at in (("start", 0), ("end", 1))
+}
+caption = "One blurry frame, and two of the sharp pictures that its events draw out of it."
+gallery.figure("events/edi_result", plots.compare(panels), caption=caption)
 
 # %% [markdown]
-# ## Computing E exactly
+# ## From the blur to the double integral
 #
-# Between two events nothing changes, so the outer integral is a sum of boxes, and one pass over the events does it.
+# Everything here concerns one pixel. Call $I(t)$ its brightness, and let the exposure run from $0$ to $T$. We want
+# $I(t_r)$ at some *reference time* $t_r$ of our choice. The last lesson gave us two facts. First, leaving noise aside,
+# the frame is the mean brightness:
+#
+# $$Y = \frac1T \int_0^T I(t)\,dt .$$
+#
+# That is one equation for a whole unknown function. But the second fact ties every value of that function to one of
+# them: from $t_r$ to $t$, the logarithm of the brightness changes by $c$ times the number of ON events less the number
+# of OFF events. The paper writes this net count as an integral. Let $e(s)$ be a train of spikes, each of area $+1$ or
+# $-1$, at the times of the events. Integrating it counts them, so
+#
+# $$\ln I(t) = \ln I(t_r) + c \int_{t_r}^t e(s)\,ds .$$
+#
+# This also holds for $t$ before $t_r$. The integral then runs backwards and changes its sign, as it should: if the
+# pixel brightened on its way to $t_r$, it was darker before. Take the exponential of both sides,
+#
+# $$I(t) = I(t_r)\,\exp\Big(c \int_{t_r}^t e(s)\,ds\Big) ,$$
+#
+# and put that into the mean. The factor $I(t_r)$ does not depend on $t$, so it comes out of the integral:
+#
+# $$Y = I(t_r) \cdot E(t_r), \qquad E(t_r) = \frac1T\int_0^T \exp\Big(c\int_{t_r}^t e(s)\,ds\Big)\,dt .$$
+#
+# These are the paper's equations 4 and 5, and $E$ is called the *double integral*. It holds nothing but the events and
+# the threshold, so we can compute it. In words, it is the pixel's mean brightness as a multiple of its brightness at
+# $t_r$. Motion has vanished from the problem: we never need to know what moved, or where to.
+#
+# ## Computing it exactly
+#
+# The inner integral is a staircase, which is constant between two events. So the outer one is a sum of boxes, each as
+# wide as the wait from one event to the next, and as high as the exponential of the count so far. We measure time as a
+# share of the exposure, so that $T = 1$; in code, $t_r$ is called `at`.
+
 
 # %%
-widgets.source(physics._integrate)
+def boxes(times: np.ndarray, polarities: np.ndarray, threshold: float, at: float) -> tuple[np.ndarray, np.ndarray]:
+    """For one pixel's events, the edges of the boxes and their heights, I(t) / I(t_r)."""
+    edges = np.concatenate([[0], times, [1]])
+    counts = np.concatenate([[0], np.cumsum(polarities)])  # from the start of the exposure
+    return edges, np.exp(threshold * (counts - polarities[times <= at].sum()))
+
+
+def double_integral(times: np.ndarray, polarities: np.ndarray, threshold: float, at: float) -> float:
+    edges, heights = boxes(times, polarities, threshold, at)
+    return np.sum(np.diff(edges) * heights)
+
+
+events, at = clean.events, 0.2
+busiest = np.bincount(events.y.astype(int) * scene.shape[1] + events.x).argmax()
+y, x = divmod(busiest, scene.shape[1])
+here = (events.y == y) & (events.x == x)
+times, polarities = clean.phases[here], 2.0 * events.p[here] - 1
+
+e = double_integral(times, polarities, threshold, at)
+np.testing.assert_allclose(e, physics.double_integral(clean, threshold, at)[y, x])  # the library agrees
+
+edges, heights = boxes(times, polarities, threshold, at)
+figure, axes = plt.subplots()
+axes.stairs(heights, edges, fill=True, alpha=0.3, label="by the events")
+axes.plot(np.linspace(0, 1, len(video)), video[:, y, x] / scene.render(at)[0, y, x], "k", label="the truth")
+axes.axhline(e, color="C1", label=f"the boxes' area, E = {e:.2f}")
+axes.plot(at, 1, "ko")
+axes.set(xlabel="time, as a share of the exposure", ylabel="I(t) / I(t_r)")
+axes.legend()
+caption = (
+    "The busiest pixel's brightness, as a multiple of its value at the dot. The boxes' area is the double integral."
+)
+gallery.figure("events/boxes", figure, caption=caption)
 
 # %% [markdown]
-# Sampling the inner integral at many instants and averaging must give the same, and it does as the samples grow.
-
-# %%
-exact = physics.double_integral(clean, 0.2, at=0)
-for count in (10, 100, 1000):
-    sampled = np.exp(physics.log_change(clean, 0.2, (np.arange(count) + 0.5) / count)).mean(0)
-    print(f"{count:5} instants: mean relative difference {np.abs(sampled / exact - 1).mean():.1e}")
-
-# %% [markdown]
+# Notice that the staircase passes through 1 at the reference time, and follows the true curve without ever having been
+# told a brightness. A pixel with no events has a single box of height 1, so its $E$ is 1, and its frame is not blurred.
+#
+# Changing the reference time needs no new integral. Since $Y = E(0)\,I(0) = E(t_r)\,I(t_r)$, the double integral falls
+# by just the factor by which the brightness rises, and that factor is a count of events. So a whole video costs one
+# double integral, and then one count for each picture.
+#
 # ## EDI: just divide
 #
-# $I(t_r) = Y / E(t_r)$ is the method of Pan and others (2019), the *event-based double integral*. $E$ is above 1 where
-# the pixel is about to grow brighter, so the frame overstates it, and below 1 where it is about to darken.
+# If $Y = E \cdot I$, then $I(t_r) = Y / E(t_r)$. This is the *event-based double integral* method, EDI, of Pan and
+# others (2019).
+#
+# To say how good a result $\hat I$ is, we compare it with the *ground truth* $I$, which a simulation knows. The usual
+# score is the peak signal-to-noise ratio, *PSNR*. It is the mean squared error on a logarithmic scale, in decibels. For
+# pictures whose white is 1,
+#
+# $$\text{PSNR} = -10 \log_{10} \operatorname{mean}\big(\hat I - I\big)^2 .$$
+#
+# Higher is better. Halving the typical error adds 6 dB. An error of a tenth of white scores 20 dB and is glaring; an
+# error of a hundredth scores 40 dB and is hard to see.
+
 
 # %%
-sharp, truth = edi.deblur(clean, 0.2, at=0), sub_frames[0]
+def psnr(picture: np.ndarray, truth: np.ndarray) -> float:
+    return -10 * np.log10(np.mean((picture.clip(0, 1) - truth) ** 2))
+
+
+e, truth = physics.double_integral(clean, threshold, at=0), video[0]
+sharp = clean.frame / e
+np.testing.assert_allclose(psnr(sharp, truth), metrics.psnr(edi.deblur(clean, threshold, 0), truth), rtol=1e-4)
+
 panels = {
-    f"frame Y, {psnr(clean.frame, truth):.1f} dB": clean.frame,
-    "ln E(0), grey at E = 1": 0.5 + np.log(exact) / 3,
+    f"the frame Y, {psnr(clean.frame, truth):.1f} dB": clean.frame,
+    "ln E(0), grey where E = 1": 0.5 + np.log(e) / 3,
     f"Y / E(0), {psnr(sharp, truth):.1f} dB": sharp,
-    "truth": truth,
+    "the truth": truth,
 }
-gallery.figure("events/edi", plots.compare(panels, title="A simulated camera without noise"))
+caption = "EDI on a camera without noise. E is light where a pixel is about to brighten, and dark where it will darken."
+gallery.figure("events/edi", plots.compare(panels, zoom=(0.25, 0.08, 0.4)), caption=caption)
 
 # %% [markdown]
-# Even without noise the result is not the truth: a change smaller than $c$ fires nothing. Faint texture stays blurred,
-# and edges come in steps.
+# Where a pixel is about to brighten, the frame overstates it, $E$ is above 1, and dividing takes the excess away.
 #
-# ## Nobody tells us c
+# ## Three errors that remain
 #
-# Now use the paper's noisy camera, whose threshold is 0.3. Too low a guess leaves blur; too high a one rings.
+# Look at the enlarged row above. Even without noise the result is not the truth. A change smaller than $c$ fires
+# nothing, so faint texture stays blurred, and strong edges are rebuilt in steps. That is the first error,
+# *quantisation*.
+#
+# The second is the frame's noise. With it, the model reads $Y = E \cdot I + \varepsilon$, and dividing gives
+# $I + \varepsilon/E$. Where $E$ is small, at a bright pixel that is about to go dark, the noise is magnified.
+#
+# The third is a false event. One at the time $t$ multiplies the integrand by $e^{\pm c}$ for all the time after it. If
+# it comes early, that is nearly the whole exposure, and the pixel is wrong by nearly that factor. Below, each error is
+# added to the one before.
 
 # %%
-noisy = simulate(sub_frames, Sensor(0.3))
+sensors = {
+    "quantisation alone": Sensor.ideal(threshold),
+    "with the frame's noise": Sensor(threshold, threshold_noise=0, noise_events=0),
+    "with false events too": Sensor(threshold, threshold_noise=0),
+}
+results = {name: edi.deblur(simulate(video, sensor), threshold, 0) for name, sensor in sensors.items()}
+scores = [psnr(picture, truth) for picture in results.values()]
+assert scores == sorted(scores, reverse=True)
+
+panels = {f"{name}, {psnr(picture, truth):.1f} dB": picture for name, picture in results.items()}
+caption = "Each error lowers the score. False events print specks into the sky, where nothing moved."
+gallery.figure("events/edi_errors", plots.compare(panels, zoom=(0.25, 0.08, 0.4)), caption=caption)
+
+# %% [markdown]
+# ## Nobody tells us c
+#
+# So far we have known the threshold. A real camera does not report it, and it changes with the camera's settings. Try
+# guessing it below, for a noisy camera. A guess of 0 makes $E = 1$, and leaves the blur. Too high a guess overcorrects,
+# and draws a *ghost*: a light band beside a dark edge, where that edge will be later in the exposure.
+
+# %%
+noisy = simulate(video, Sensor(0.3))
 
 
 def guess(threshold: float = 0.5, at: float = 0) -> dict[str, np.ndarray]:
@@ -87,29 +203,33 @@ def guess(threshold: float = 0.5, at: float = 0) -> dict[str, np.ndarray]:
 widgets.explore(guess, threshold=(0, 0.8, 0.02), at=(0, 1, 0.05))
 
 # %% [markdown]
-# So EDI searches for the threshold whose picture is smooth, except where the events say that there is an edge. Pan and
-# others subtract an edge correlation from the total variation. Under the paper's 30% of random events that sum drifts
-# to the lowest threshold, so we use the events to weigh the total variation instead.
-
-# %%
-widgets.source(edi.choose_threshold)
+# You could tell a good guess without looking at the truth, and so can a program. Both leftover blur and ghosts put
+# edges where none belong. At the start of the exposure, the true edges lie where events fire *early*. A pixel that
+# fires only *late* has no edge yet, so the picture should be smooth there. The library therefore tries thresholds, adds
+# up the size of the picture's gradient over those pixels, and keeps the threshold with the least sum.
 
 # %%
 figure, axes = plt.subplots()
 guesses = np.linspace(0, 0.6, 7 if quick else 31)
 for true in (0.15, 0.25, 0.4):
-    exposure = simulate(sub_frames, Sensor(true))
-    (line,) = axes.plot(guesses, [psnr(edi.deblur(exposure, c, 0), truth) for c in guesses], label=f"true c = {true}")
+    exposure = simulate(video, Sensor(true))
+    curve = [psnr(edi.deblur(exposure, c, 0), truth) for c in guesses]
+    (line,) = axes.plot(guesses, curve, label=f"true c = {true}")
     chosen = edi.choose_threshold(exposure)
-    axes.plot(chosen, psnr(edi.deblur(exposure, chosen, 0), truth), "o", color=line.get_color())
-axes.set(xlabel="threshold used", ylabel="PSNR (dB)", title="Simulated events; dots mark the automatic choice")
+    score = psnr(edi.deblur(exposure, chosen, 0), truth)
+    axes.plot(chosen, score, "o", color=line.get_color())
+    assert score > max(curve) - 1
+axes.set(xlabel="threshold used", ylabel="PSNR (dB)")
 axes.legend()
-gallery.figure("events/edi_threshold", figure)
+caption = (
+    "PSNR against the guessed threshold, for three cameras. Each automatic choice, a dot, is within 1 dB of the best."
+)
+gallery.figure("events/edi_threshold", figure, caption=caption)
 
 # %% [markdown]
 # ## Exercises
 #
-# **1.** A pixel fires one ON event, at the share `when` of the exposure. Find $E(0)$ in closed form.
+# **1. Warm-up.** A pixel fires one ON event, at the share `when` of the exposure. Find $E(0)$ in closed form.
 
 
 # %% tags=["exercise"]
@@ -121,34 +241,81 @@ def one_event(when: float, threshold: float) -> float:
 
 
 # %% tags=["check"]
-for when in (0.1, 0.5, 0.8):
-    lone = Exposure(np.ones((1, 1)), Events([round(1000 * when)], [0], [0], [1]), 0, 1000)
-    np.testing.assert_allclose(one_event(when, 0.3), physics.double_integral(lone, 0.3, 0).item(), rtol=1e-4)
+trials = {
+    f"an event at {when}, with a threshold of {c}": Trial(
+        (when, c), double_integral(np.array([when]), np.ones(1), c, 0)
+    )
+    for when, c in ((0.5, 0.3), (0.1, 0.3), (0.8, 0.6))
+}
+check(one_event, trials)
+
+# %% tags=["test"]
+assert check(one_event, trials)
+assert not check(lambda when, c: np.exp(c * (1 - when)), trials)  # averages before the exponential
+assert not check(lambda when, c: 1 - when + when * np.exp(c), trials)
 
 # %% [markdown]
-# **2.** A video needs the double integral only once. Get $E(t_r)$ from $E(0)$ and `change`, which is $\ln I(t_r) - \ln
-# I(0)$.
+# **2. EDI.** Write it for a whole picture. An `exposure` has its H×W `frame`, its `events` in order of time, with the
+# arrays `x`, `y` and `p` (1 for ON, 0 for OFF), and their times from 0 to 1 in `exposure.phases`. Return the sharp
+# picture at `at`, without clipping it. One pass over the events is enough, if each pixel remembers its count, its area
+# so far, and when it last fired.
 
 
 # %% tags=["exercise"]
-def moved_reference(at_start: np.ndarray, change: np.ndarray) -> np.ndarray:
+def my_edi(exposure: Exposure, threshold: float, at: float) -> np.ndarray:
     # BEGIN SOLUTION
-    # Y = E(0) I(0) = E(t_r) I(t_r), so E falls by the factor by which I rises.
-    return at_start * np.exp(-change)
+    count, count_at, area, since = np.zeros((4, *exposure.frame.shape))
+    for t, y, x, p in zip(exposure.phases, exposure.events.y, exposure.events.x, exposure.events.p, strict=True):
+        area[y, x] += (t - since[y, x]) * np.exp(threshold * count[y, x])  # the box that this event closes
+        since[y, x] = t
+        count[y, x] += 1 if p else -1
+        if t <= at:
+            count_at[y, x] = count[y, x]
+    at_start = area + (1 - since) * np.exp(threshold * count)  # with the last box, this is E(0)
+    return exposure.frame / at_start * np.exp(threshold * count_at)
     # END SOLUTION
 
 
 # %% tags=["check"]
-change = physics.log_change(clean, 0.2, [0.6])[0]
-np.testing.assert_allclose(moved_reference(exact, change), physics.double_integral(clean, 0.2, 0.6), rtol=1e-4)
+def two_pixels(times: list[int], polarities: list[int]) -> Exposure:
+    return Exposure(np.array([[0.4, 0.6]]), Events(times, [0] * len(times), [0] * len(times), polarities), 0, 100)
+
+
+shots = {
+    "a frame with no events": (two_pixels([], []), 0),
+    "one ON event at 0.3, seen from the start": (two_pixels([30], [1]), 0),
+    "one OFF event at 0.3, seen from the start": (two_pixels([30], [0]), 0),
+    "ON events at 0.3 and 0.7, seen from 0.5": (two_pixels([30, 70], [1, 1]), 0.5),
+    "part of the moving scene, seen from 0.4": (clean.cropped(20, 40, 24, 24), 0.4),
+}
+trials = {
+    name: Trial((shot, 0.3, at), shot.frame / physics.double_integral(shot, 0.3, at), 1e-4)
+    for name, (shot, at) in shots.items()
+}
+check(my_edi, trials)
+
+# %% tags=["test"]
+assert check(my_edi, trials)
+assert not check(lambda shot, c, at: my_edi(shot, c, 0), trials)  # ignores the instant
+assert not check(lambda shot, c, at: shot.frame**2 / my_edi(shot, c, at), trials)  # multiplies by E
 
 # %% [markdown]
+# **3. An open question.** A lower threshold makes the steps of quantisation finer. Would you set a real camera's as low
+# as it goes? Simulate `Sensor(c, background_rate=…)` for several `c`, with a rate of false events that grows as `c`
+# falls, and find the best.
+#
 # ## What we learned
 #
-# Events turn deblurring into a division. But the division passes on the frame's noise, prints every random event into
-# the picture, and cannot see below the threshold. The paper's full model (equation 6) admits the noise, and a sensor
-# smaller than the picture $X$ that we want:
+# Events turn deblurring into a division. But the division cannot see below the threshold, passes on the frame's noise,
+# and prints every false event into the picture. It treats each pixel alone, so it cannot know that a lone speck in a
+# clear sky is unlikely.
+#
+# The paper's full model (equation 6) admits the noise. It also admits that the sensor may have fewer pixels than the
+# picture $X$ that we want, whose reduction by an operator $P$ is what the sensor sees. Recovering $X$ is called
+# *super-resolution*. With $\odot$ for a product taken pixel by pixel,
 #
 # $$Y = E \odot I + \varepsilon, \qquad I = PX .$$
 #
-# To invert that we need a prior.
+# Many pictures now fit the same frame. To choose among them we need a *prior*: knowledge of what pictures are like.
+#
+# Further reading: sections 3.1 and 3.2 of Wang and others, *Event Enhanced High-Quality Image Recovery* (2020).

@@ -6,10 +6,16 @@
 # %% [markdown]
 # # What is sparse coding, and why unroll it?
 #
-# Put pictures aside. We measure 40 noisy numbers $y = A\alpha + \varepsilon$ and want the 80 numbers $\alpha$. That is
-# hopeless, unless we know that few of them differ from zero. The LASSO asks for just that:
+# Put pictures aside for one lesson. We measure 40 noisy numbers $y = A\alpha + \varepsilon$, where the matrix $A$ is
+# known, and we want the 80 numbers $\alpha$. With twice as many unknowns as equations, that seems hopeless. It becomes
+# possible if we know that $\alpha$ is *sparse*, which means that most of its entries are zero. The picture below shows
+# how well it works.
 #
-# $$\min_\alpha\ \tfrac12\lVert y - A\alpha\rVert^2 + \lambda\lVert\alpha\rVert_1$$
+# After this lesson you will be able to
+#
+# - derive the objective called the LASSO from a model of the noise and a prior;
+# - derive the algorithms ISTA and FISTA, and write both from a blank cell;
+# - explain how a fixed number of their steps becomes a network that can be trained.
 
 # %% tags=["parameters"]
 out = "../build/figures"  # `make figures` writes into figures/ instead
@@ -21,152 +27,383 @@ from itertools import islice
 import matplotlib.pyplot as plt
 import numpy as np
 import torch
-from relume.course import widgets
+from relume.course.checks import Trial, check
 from relume.course.gallery import Gallery
-from relume.events.sparse import ista, lipschitz, soft_threshold
-from relume.training import Batch, Plan, train
+from relume.events import sparse
 from torch import Tensor, nn
 
 gallery = Gallery(out)
-torch.manual_seed(0)
-A = nn.functional.normalize(torch.randn(40, 80), dim=0)
+A = np.random.default_rng(0).standard_normal((40, 80))
+A /= np.linalg.norm(A, axis=0)
+weight = 0.03  # λ, which the lesson explains
 
 
-def problem(rng: np.random.Generator) -> dict[str, np.ndarray]:
-    code = rng.standard_normal(80, np.float32) * (rng.random(80) < 0.08)
-    return {"code": code, "y": A.numpy() @ code + 0.01 * rng.standard_normal(40, np.float32)}
+def problems(count: int, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
+    """Sparse codes and their noisy measurements, one problem in each column."""
+    codes = rng.standard_normal((80, count)) * (rng.random((80, count)) < 0.08)
+    return codes, A @ codes + 0.01 * rng.standard_normal((40, count))
 
 
-test = torch.utils.data.default_collate([problem(np.random.default_rng(seed)) for seed in range(500)])
+def library_solution(y: np.ndarray, weight: float, steps: int, momentum: bool) -> np.ndarray:
+    matrix, bound = torch.tensor(A), np.linalg.norm(A, 2) ** 2
+    iterates = sparse.ista(torch.tensor(y), matrix.matmul, matrix.T.matmul, weight, bound, momentum)
+    return next(islice(iterates, steps - 1, None)).numpy()
 
-# %% [markdown]
-# ## One unknown: soft thresholding
-#
-# With $A = 1$ the minimum has a closed form, $\Gamma_\lambda(y)$: move $y$ towards zero by $\lambda$, and stop there.
-# A search over all candidates agrees. For a code that may not be negative, $\Gamma$ is a shifted ReLU.
 
-# %%
-y, candidates = torch.linspace(-3, 3, 25), torch.linspace(-3, 3, 601)[:, None]
-searched = candidates[((y - candidates) ** 2 / 2 + candidates.abs()).argmin(0), 0]
-
-figure, axes = plt.subplots(figsize=(4.5, 3))
-axes.plot(y, soft_threshold(y, 1), label="soft threshold, λ = 1")
-axes.plot(y, searched, ".", label="found by search")
-axes.set(xlabel="y", ylabel="best α")
-axes.legend()
-gallery.figure("events/soft_threshold", figure)
-
-# %% [markdown]
-# ## Many unknowns: ISTA and FISTA
-#
-# Take a gradient step on the squared error, threshold, and repeat (the paper's equation 9):
-#
-# $$\alpha_{n+1} = \Gamma_{\lambda/L}\big(\alpha_n + \tfrac1L A^\top(y - A\alpha_n)\big)$$
-#
-# The step is safe if $L$ is at least the largest eigenvalue of $A^\top A$, which power iteration finds. FISTA takes
-# the same step from a point a little further along the way it was already going.
-
-# %%
-widgets.source(ista, lipschitz)
-
-# %%
-forward, adjoint, weight = (lambda code: code @ A.T), (lambda residual: residual @ A), 0.03
-bound = lipschitz(forward, adjoint, torch.randn(1, 80), steps=100).item()
-print(f"L = {bound:.3f} by power iteration, {torch.linalg.matrix_norm(A, 2) ** 2:.3f} by SVD")
-iterates = {
-    name: list(islice(ista(test["y"], forward, adjoint, weight, bound, momentum), 400))
-    for name, momentum in (("ISTA", False), ("FISTA", True))
-}
+true_codes, measurements = problems(500, np.random.default_rng(1))
+true_code, y = true_codes[:, 0], measurements[:, 0]
 
 figure, axes = plt.subplots()
-axes.stem(test["code"][0], basefmt=" ", label="truth")
-axes.plot(test["y"][0] @ torch.linalg.pinv(A).T, ".", color="0.6", label="least squares")
-axes.plot(iterates["FISTA"][-1][0], "x", color="C1", label="LASSO")
+axes.stem(true_code, basefmt=" ", label="the truth")
+axes.plot(np.linalg.pinv(A) @ y, ".", color="0.6", label="least squares")
+axes.plot(library_solution(y, weight, 400, momentum=True), "x", color="C1", label="the LASSO")
 axes.set(xlabel="entry of α", ylabel="value")
 axes.legend()
-gallery.figure("events/lasso", figure)
+caption = "Eighty unknowns from forty measurements. Least squares spreads the answer thinly, and the LASSO finds it."
+gallery.figure("events/lasso", figure, caption=caption)
 
 # %% [markdown]
-# ## LISTA: learn the steps
+# The columns of $A$ are called *atoms*, the matrix a *dictionary*, and $\alpha$ a *code*: it says how much of each atom
+# goes into $y$. In the next lesson the atoms will be small patches of picture, and $y$ will be the blurry frame.
 #
-# Regrouped, a step is $\alpha \leftarrow \Gamma_\theta(S\alpha + Wy)$, with $S = 1 - A^\top A/L$ and $W = A^\top/L$:
-# two linear layers and a nonlinearity. Gregor and LeCun (2010) stop after a few steps and *train* $S$, $W$ and $\theta$
-# on examples. The network starts as ISTA exactly.
+# ## From a noise model and a prior to the LASSO
+#
+# Endless codes explain $y$ exactly, so fitting the data cannot choose one. We ask instead which code is the most
+# *probable*, given $y$. By Bayes's rule,
+#
+# $$p(\alpha \mid y) = \frac{p(y \mid \alpha)\,p(\alpha)}{p(y)} .$$
+#
+# The first factor is the *likelihood*, and comes from the noise. If each entry of $\varepsilon = y - A\alpha$ is an
+# independent Gaussian of standard deviation $\sigma$, then
+#
+# $$p(y \mid \alpha) \propto \exp\Big(-\frac{\lVert y - A\alpha\rVert^2}{2\sigma^2}\Big) .$$
+#
+# The second factor is the *prior*: what we believe of $\alpha$ before measuring. We want one with a sharp peak at zero,
+# which still allows a few large values. The Laplace distribution, of width $b$, is such a one:
+#
+# $$p(\alpha) \propto \exp\Big(-\frac{\lVert\alpha\rVert_1}{b}\Big), \qquad
+# \lVert\alpha\rVert_1 = \sum_i \lvert\alpha_i\rvert .$$
+#
+# The most probable code is called the *maximum a posteriori* estimate, or *MAP*. The denominator does not depend on
+# $\alpha$, and maximising a product of exponentials is the same as minimising the sum of their negated exponents.
+# Multiply that sum by $\sigma^2$, which does not move its minimum, and write $\lambda = \sigma^2/b$:
+#
+# $$\min_\alpha\ F(\alpha), \qquad
+# F(\alpha) = \underbrace{\tfrac12\lVert y - A\alpha\rVert^2}_{f(\alpha)} + \lambda\lVert\alpha\rVert_1 .$$
+#
+# This is the *LASSO*. The weight $\lambda$ has a meaning: the noisier the data, or the smaller we expect the code to
+# be, the more the prior counts.
+#
+# ## One unknown: soft thresholding
+#
+# Why should this give exact zeros? Take the smallest case, with one unknown and $A = 1$, and call the measurement $v$
+# and the weight $\theta$. We minimise $\tfrac12(\alpha - v)^2 + \theta\lvert\alpha\rvert$.
+#
+# If the minimum is at a positive $\alpha$, the derivative there is $\alpha - v + \theta = 0$. So $\alpha = v - \theta$,
+# and that is positive only if $v > \theta$. In the same way, a negative minimum is $v + \theta$, and needs
+# $v < -\theta$. For any $v$ in between, neither side has a minimum, and it can only lie at the corner, $\alpha = 0$.
+# The three cases together are the *soft threshold*:
+#
+# $$\Gamma_\theta(v) = \operatorname{sign}(v)\,\max(\lvert v\rvert - \theta,\ 0) .$$
+
+
+# %%
+def soft_threshold(v: np.ndarray, theta: float) -> np.ndarray:
+    return np.sign(v) * np.maximum(np.abs(v) - theta, 0)
+
+
+v, candidates = np.linspace(-3, 3, 25), np.linspace(-3, 3, 601)[:, None]
+searched = candidates[((candidates - v) ** 2 / 2 + np.abs(candidates)).argmin(0), 0]
+np.testing.assert_allclose(soft_threshold(v, 1), searched, atol=0.01)
+
+figure, axes = plt.subplots(figsize=(5, 3.2))
+axes.plot(v, v / 2, color="0.6", label="with the penalty α² / 2")
+axes.plot(v, soft_threshold(v, 1), label="with the penalty |α|")
+axes.plot(v, searched, ".", label="found by trying every α")
+axes.set(xlabel="the measurement v", ylabel="the best α")
+axes.legend()
+caption = "The soft threshold moves v towards zero by θ = 1, and stops there. A squared penalty only shrinks it."
+gallery.figure("events/soft_threshold", figure, caption=caption)
+
+# %% [markdown]
+# Notice the flat stretch. A squared penalty, which a Gaussian prior would give, pulls less and less as $\alpha$ nears
+# zero, and never gets it there. The absolute value pulls with the same force $\theta$ all the way.
+#
+# ## Many unknowns: ISTA
+#
+# With a whole matrix, that argument fails, because $A$ ties every unknown to every other. The way out is to solve a
+# series of problems that have no such ties. Suppose that we have a guess $\alpha_n$. Since $f$ is quadratic, it equals
+# its own second-order expansion. With the step $d = \alpha - \alpha_n$,
+#
+# $$f(\alpha) = f(\alpha_n) + \nabla f^\top d + \tfrac12\lVert Ad\rVert^2, \qquad \nabla f = A^\top(A\alpha_n - y) .$$
+#
+# Only the last term ties the unknowns together. Let $L$ be the largest eigenvalue of $A^\top A$, known as the
+# *Lipschitz constant* of the gradient. Then $\lVert Ad\rVert^2 \le L\lVert d\rVert^2$ for every $d$, and so
+#
+# $$f(\alpha) \le f(\alpha_n) + \nabla f^\top d + \tfrac L2\lVert d\rVert^2 .$$
+#
+# The right side is a round bowl, which touches $f$ at our guess and is nowhere below it. Any step that goes down in the
+# bowl must take $f$ down at least as far. The plot follows one line, in the direction where $f$ curves most.
+
+# %%
+curvatures, directions = np.linalg.eigh(A.T @ A)
+bound, steepest = curvatures[-1], directions[:, -1]  # L, and its direction
+guess, distances = 0.5 * steepest, np.linspace(-1.6, 0.6, 200)
+
+
+def f(code: np.ndarray) -> float:
+    return np.sum((y - A @ code) ** 2) / 2
+
+
+slope, along = A.T @ (A @ guess - y) @ steepest, np.array([f(guess + each * steepest) for each in distances])
+figure, axes = plt.subplots()
+axes.plot(distances, along, "k", label="f")
+for share, colour in ((2, "C0"), (0.4, "C1")):
+    bowl = f(guess) + slope * distances + share * bound / 2 * distances**2
+    assert (bowl >= along - 1e-9).all() == (share >= 1)
+    axes.plot(distances, bowl, colour, label=f"a bowl of curvature {share} L")
+    step = -slope / (share * bound)
+    axes.plot(step, f(guess + step * steepest), "o", color=colour)
+axes.plot(0, f(guess), "ko")
+axes.set(xlabel="distance from the guess", ylim=(min(bowl.min(), along.min()) - 0.1, along.min() + 2.5))
+axes.legend()
+caption = "Two bowls touch f at the black dot. Each coloured dot shows where a step to that bowl's bottom lands on f."
+gallery.figure("events/bowl", figure, caption=caption)
+
+# %% [markdown]
+# The steep bowl is safe, though its step is shorter than it need be. The shallow one dips under $f$, and its step
+# overshoots to a point that is higher than the start. The shallowest bowl that stays above $f$ in every
+# direction has the curvature $L$.
+#
+# Now minimise the bowl plus the penalty. Completing the square turns the bowl into
+# $\tfrac L2\lVert\alpha - v\rVert^2$ plus a constant, where $v = \alpha_n - \nabla f/L$ is where plain gradient descent
+# would go. Divide by $L$, and the problem is
+#
+# $$\min_\alpha\ \tfrac12\lVert\alpha - v\rVert^2 + \tfrac\lambda L\lVert\alpha\rVert_1 .$$
+#
+# The map from $v$ to this minimiser is called the *proximal operator* of the penalty: it stays near $v$ while making
+# the penalty small. Both terms are sums over the entries, so it is the one-unknown problem, 80 times over. We have
+# derived the *iterative shrinkage-thresholding algorithm*, ISTA, which is the paper's equation 9:
+#
+# $$\alpha_{n+1} = \Gamma_{\lambda/L}\Big(\alpha_n + \tfrac1L A^\top(y - A\alpha_n)\Big) .$$
+
+
+# %%
+def ista(y: np.ndarray, weight: float, steps: int) -> list[np.ndarray]:
+    codes = [np.zeros_like(A.T @ y)]
+    for _ in range(steps):
+        v = codes[-1] + A.T @ (y - A @ codes[-1]) / bound
+        codes.append(soft_threshold(v, weight / bound))
+    return codes[1:]
+
+
+np.testing.assert_allclose(ista(y, weight, 50)[-1], library_solution(y, weight, 50, momentum=False), atol=1e-9)
+
+# %% [markdown]
+# ## How fast, and faster: FISTA
+#
+# Let $\alpha^\star$ be the solution. Because $f$ and the penalty are convex, one can show that each step satisfies
+#
+# $$F(\alpha_{n+1}) - F(\alpha^\star) \le
+# \tfrac L2\big(\lVert\alpha_n - \alpha^\star\rVert^2 - \lVert\alpha_{n+1} - \alpha^\star\rVert^2\big) .$$
+#
+# In words, as long as the objective is too high, the step must bring us nearer to the solution. Add this up over $n$
+# steps from $\alpha_0 = 0$. On the right, all but the first and last distances cancel. On the left, the objective only
+# falls, so each of the $n$ terms is at least as large as the last. Hence
+#
+# $$F(\alpha_n) - F(\alpha^\star) \le \frac{L\lVert\alpha^\star\rVert^2}{2n} .$$
+#
+# That is slow: ten times the accuracy may take ten times the steps. The step's length is set by the steepest direction,
+# so in the flat directions ISTA creeps, the same way again and again. *Momentum* exploits that. FISTA, the fast version
+# by Beck and Teboulle (2009), takes the same step, but from a point $z$ that lies further along the way it was going:
+#
+# $$z_{n+1} = \alpha_{n} + \frac{t_n - 1}{t_{n+1}}\,(\alpha_{n} - \alpha_{n-1}), \qquad
+# t_{n+1} = \frac{1 + \sqrt{1 + 4t_n^2}}2, \qquad t_1 = 1 .$$
+#
+# The fraction grows from 0 towards 1. With this choice a similar sum cancels, and the bound becomes
+# $2L\lVert\alpha^\star\rVert^2/(n + 1)^2$, at no extra cost for each step.
+
+
+# %%
+def fista(y: np.ndarray, weight: float, steps: int) -> list[np.ndarray]:
+    codes, t = [np.zeros_like(A.T @ y)], 1.0
+    z = codes[0]
+    for _ in range(steps):
+        codes.append(soft_threshold(z + A.T @ (y - A @ z) / bound, weight / bound))
+        next_t = (1 + np.sqrt(1 + 4 * t**2)) / 2
+        z, t = codes[-1] + (t - 1) / next_t * (codes[-1] - codes[-2]), next_t
+    return codes[1:]
+
+
+np.testing.assert_allclose(fista(y, weight, 50)[-1], library_solution(y, weight, 50, momentum=True), atol=1e-9)
+
+
+def objective(code: np.ndarray) -> float:
+    return f(code) + weight * np.abs(code).sum()
+
+
+best, n = fista(y, weight, 5000)[-1], np.arange(1, 301)
+promises = {ista: bound * (best @ best) / (2 * n), fista: 2 * bound * (best @ best) / (n + 1) ** 2}
+figure, axes = plt.subplots()
+for solver, promise in promises.items():
+    excess = np.array([objective(code) - objective(best) for code in solver(y, weight, len(n))])
+    assert (excess <= promise).all()
+    (line,) = axes.loglog(n, excess, label=solver.__name__.upper())
+    axes.loglog(n, promise, ":", color=line.get_color(), label="its bound")
+axes.set(xlabel="steps", ylabel="F(α) − F(α*)", ylim=(1e-7, None))
+axes.legend()
+caption = "Both solvers stay under their bounds. FISTA arrives sooner, but it overshoots, so its curve has ripples."
+gallery.figure("events/rates", figure, caption=caption)
+
+# %% [markdown]
+# Both curves end by plunging far below their bounds. Once the right entries are zero, what is left is a small, easy
+# least-squares problem. Most of the steps go into finding *which* entries those are.
+#
+# ## Unrolling: learn the steps
+#
+# The bounds hold for every possible $y$. But our problems are all of one kind, and a solver that knew this could take
+# short cuts. Regroup ISTA's step as
+#
+# $$\alpha \leftarrow \Gamma_\theta(S\alpha + Wy), \qquad S = 1 - A^\top A/L,\quad W = A^\top/L,
+# \quad \theta = \lambda/L,$$
+#
+# where 1 is the identity. Two matrices and then a simple nonlinear function: that is a layer of a neural network. So
+# write down a fixed number of steps, one after another. This is called *unrolling*. Then treat $S$, $W$ and each step's
+# $\theta$ as free weights, and *train* them: adjust them by gradient descent, until the last step's code is close to
+# the true one on many example problems. Gregor and LeCun (2010) named the result learned ISTA, or LISTA.
+#
+# We use PyTorch, whose *tensors* are arrays that remember how they were computed. Calling `backward` on an error then
+# gives its gradient with respect to every `Parameter`, and an *optimiser*, here Adam, moves each one downhill.
 
 
 # %%
 class Lista(nn.Module):
     def __init__(self, steps: int) -> None:
         super().__init__()
-        self.w = nn.Parameter(A / bound)
-        self.s = nn.Parameter(torch.eye(80) - A.T @ A / bound)
-        self.thresholds = nn.Parameter(torch.full((steps,), weight / bound))
+        self.w = nn.Parameter(torch.tensor(A.T / bound))
+        self.s = nn.Parameter(torch.tensor(np.eye(80) - A.T @ A / bound))
+        self.thetas = nn.Parameter(torch.tensor(np.full(steps, weight / bound)))
 
     def forward(self, y: Tensor) -> list[Tensor]:
-        drive = y @ self.w
+        drive = self.w @ y
         codes = [torch.zeros_like(drive)]
-        for threshold in self.thresholds:
-            codes.append(soft_threshold(codes[-1] @ self.s + drive, threshold))
+        for theta in self.thetas:
+            v = self.s @ codes[-1] + drive
+            codes.append(v.sign() * (v.abs() - theta).clamp(min=0))
         return codes[1:]
 
 
-def loss(network: nn.Module, batch: Batch) -> Tensor:
-    return (network(batch["y"])[-1] - batch["code"]).square().mean().log()
-
-
 lista = Lista(steps=8)
-torch.testing.assert_close(lista(test["y"])[-1], iterates["ISTA"][7])
-train(lista, problem, loss, Plan(steps=20 if quick else 1200, batch=64, rate=5e-3))
-iterates["LISTA, trained here"] = [code.detach() for code in lista.cpu()(test["y"])]
+np.testing.assert_allclose(lista(torch.tensor(y))[-1].detach(), ista(y, weight, 8)[-1], atol=1e-9)  # it starts as ISTA
+
+rounds, rng = 300 if quick else 3000, np.random.default_rng(2)
+optimiser = torch.optim.Adam(lista.parameters(), lr=2e-3)
+slowing = torch.optim.lr_scheduler.LinearLR(optimiser, 1, 0, rounds)
+for _ in range(rounds):
+    codes, examples = map(torch.tensor, problems(64, rng))  # fresh problems each time
+    error = (lista(examples)[-1] - codes).square().mean()
+    optimiser.zero_grad()
+    error.log().backward()
+    optimiser.step()
+    slowing.step()
 
 # %%
+iterates = {
+    "ISTA": ista(measurements, weight, 400),
+    "FISTA": fista(measurements, weight, 400),
+    "LISTA, trained here": [code.detach().numpy() for code in lista(torch.tensor(measurements))],
+}
+errors = {
+    name: np.array([10 * np.log10(np.sum((code - true_codes) ** 2) / np.sum(true_codes**2)) for code in codes])
+    for name, codes in iterates.items()
+}
 figure, axes = plt.subplots()
-for name, codes in iterates.items():
-    errors = [10 * torch.log10((code - test["code"]).square().sum() / test["code"].square().sum()) for code in codes]
-    axes.semilogx(range(1, len(errors) + 1), errors, label=name)
-axes.set(xlabel="iterations", ylabel="error of α (dB)", title="500 problems that training did not see")
+for name, curve in errors.items():
+    axes.semilogx(np.arange(len(curve)) + 1, curve, label=name)
+axes.set(xlabel="steps", ylabel="error of α, relative to its size (dB)")
 axes.legend()
-gallery.figure("events/lista", figure)
+needed = np.sum(errors["ISTA"] > errors["LISTA, trained here"][-1])
+assert needed > 3 * 8
+caption = f"On 500 problems that training did not see, ISTA is still behind LISTA's 8 steps after {needed} of its own."
+gallery.figure("events/lista", figure, caption=caption)
 
 # %% [markdown]
+# LISTA pays for its speed with its guarantees. It no longer minimises any objective that we can write down, more steps
+# need not help it, and it suits only problems like those that it was trained on. eSL-Net makes the same trade.
+#
 # ## Exercises
 #
-# **1.** Write the soft threshold with two ReLUs and nothing else. Notebook 6 builds on this.
+# **1. Warm-up.** From some $\lambda$ upwards, the LASSO's answer is all zero. Find that $\lambda$ for the measurements
+# `y`. Hint: when does ISTA's first step, from zero, go nowhere?
 
 
 # %% tags=["exercise"]
-def from_relus(y: Tensor, weight: float) -> Tensor:
-    # BEGIN SOLUTION
-    # One for the positive side, and one for the negative.
-    return (y - weight).relu() - (-y - weight).relu()
-    # END SOLUTION
-
-
-# %% tags=["check"]
-values = torch.linspace(-3, 3, 61)
-torch.testing.assert_close(from_relus(values, 0.7), soft_threshold(values, 0.7))
-
-# %% [markdown]
-# **2.** From some $\lambda$ upwards the LASSO's answer is all zero. Find that $\lambda$: when does ISTA's first step go
-# nowhere?
-
-
-# %% tags=["exercise"]
-def least_silencing_weight(y: Tensor) -> float:
+def least_silencing_weight(y: np.ndarray) -> float:
     # BEGIN SOLUTION
     # From zero the step is Aᵀy / L, and the threshold is λ / L.
-    return (y @ A).abs().max().item()
+    return np.abs(A.T @ y).max()
     # END SOLUTION
 
 
 # %% tags=["check"]
-limit = least_silencing_weight(test["y"][0])
-above, below = (next(ista(test["y"][:1], forward, adjoint, share * limit, bound, False)) for share in (1.01, 0.99))
-assert not above.any()
-assert below.any()
+def by_bisection(y: np.ndarray) -> float:
+    low, high = 0, 100
+    for _ in range(40):
+        middle = (low + high) / 2
+        low, high = (middle, high) if ista(y, middle, 1)[0].any() else (low, middle)
+    return high
+
+
+trials = {name: Trial((each,), by_bisection(each)) for name, each in (("the lesson's y", y), ("its negative", -y))}
+check(least_silencing_weight, trials)
+
+# %% tags=["test"]
+assert check(least_silencing_weight, trials)
+assert not check(lambda y: np.max(A.T @ y), trials)
+assert not check(lambda y: np.abs(A.T @ y).max() / bound, trials)
 
 # %% [markdown]
+# **2. ISTA and FISTA.** Write both in one function, without looking back, for any `matrix`. Start from zero, find $L$
+# yourself, and return the code after `steps` steps. With `momentum`, it is FISTA.
+
+
+# %% tags=["exercise"]
+def solve(matrix: np.ndarray, y: np.ndarray, weight: float, steps: int, momentum: bool) -> np.ndarray:
+    # BEGIN SOLUTION
+    bound = np.linalg.eigvalsh(matrix.T @ matrix).max()
+    code, t = np.zeros(matrix.shape[1]), 1.0
+    z = code
+    for _ in range(steps):
+        before, code = code, soft_threshold(z + matrix.T @ (y - matrix @ z) / bound, weight / bound)
+        next_t = (1 + np.sqrt(1 + 4 * t**2)) / 2
+        z, t = code + (t - 1) / next_t * (code - before) if momentum else code, next_t
+    return code
+    # END SOLUTION
+
+
+# %% tags=["check"]
+trials = {"one step of ISTA, with the matrix [[2]]": Trial((np.array([[2.0]]), np.array([3.0]), 1, 1, False), [1.25])}
+for name, momentum in (("ISTA", False), ("FISTA", True)):
+    for steps in (1, 2, 30):
+        expected = library_solution(y, 0.1, steps, momentum)
+        trials[f"{name} on the lesson's problem, after step {steps}"] = Trial((A, y, 0.1, steps, momentum), expected)
+check(solve, trials)
+
+# %% tags=["test"]
+assert check(solve, trials)
+assert not check(lambda *given: solve(*given[:-1], False), trials)  # no momentum
+assert not check(lambda m, y, weight, *rest: solve(m, y, weight * np.linalg.norm(m, 2) ** 2, *rest), trials)  # θ = λ
+
+# %% [markdown]
+# **3. An open question.** Test the trained `lista` on codes with three times as many entries that are not zero, or with
+# ten times the noise. Does it still beat eight steps of FISTA? Does it beat four hundred?
+#
 # ## What we learned
 #
-# ISTA is a gradient step and a threshold. It solves every LASSO, slowly. LISTA gives up that promise: it suits only
-# problems like those it was trained on, and gets as far in eight steps as ISTA does in hundreds.
+# Gaussian noise and a Laplace prior make the most probable code the solution of the LASSO. ISTA solves it by minimising
+# a bowl above the squared error, which comes to a gradient step and a soft threshold. Momentum improves its rate from
+# $1/n$ to $1/n^2$. Unrolling a few steps and training them is quicker still, on problems of one kind.
+#
+# Further reading: section 4.1 of Wang and others, *Event Enhanced High-Quality Image Recovery* (2020), which applies
+# this to the event camera; and [Tiep Vu's notes and code on FISTA](https://github.com/tiepvupsu/FISTA), for other
+# penalties.

@@ -21,6 +21,7 @@ method = None  # your own, as "module:function" or "/path/to/file.py:function"
 # %%
 from dataclasses import replace
 from functools import partial
+from pathlib import Path
 
 import matplotlib.pyplot as plt
 import numpy as np
@@ -59,7 +60,7 @@ def edi_bicubic(exposure: relume.Exposure, at: float) -> np.ndarray:
 
 
 baselines = {"EDI": "edi", "CF": "cf", "MR": filters.as_method(partial(mr.Filter, from_grey=True, on=1.07))}
-further = {"fast (ours)": "fast"} | ({method: method_named(method)} if method else {})
+further = {"fast (ours)": "fast"} | ({Path(method).name: method_named(method)} if method else {})
 methods = {
     1: {
         "blurry frame": "frame",

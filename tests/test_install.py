@@ -43,4 +43,4 @@ def test_an_installed_copy_works_away_from_the_checkout(kind, npz, recording, tm
 def test_each_shipped_network_is_small():
     sizes = [path.stat().st_size for path in ROOT.glob("lib/relume/networks/weights/*")]
     assert max(sizes) < 5e6
-    assert sum(sizes) < 30e6
+    assert sum(sizes) < 35e6

@@ -6,7 +6,7 @@ from tempfile import TemporaryDirectory
 
 import nbformat
 from sphinx.application import Sphinx
-from student import NOTEBOOKS, with_links_to_notebooks, without_solutions
+from student import NOTEBOOKS, with_links_to_notebooks, without_solutions, without_tests
 
 PARTS = {"Start": "01", "The event camera": "02", "The gradient camera": "13", "Both": "17"}  # and their first notebook
 SETTINGS = {
@@ -37,7 +37,7 @@ Every picture and number here was computed by the page that shows it. To move th
 def as_page(notebook: nbformat.NotebookNode) -> nbformat.NotebookNode:
     """Without widgets, which need a kernel, and with each solution folded away under its exercise."""
     cells = []
-    for cell in notebook.cells:
+    for cell in without_tests(notebook.cells):
         if cell.cell_type == "markdown":
             cell.source = with_links_to_notebooks(cell.source)
         else:

@@ -5,12 +5,18 @@ import sys
 from pathlib import Path
 
 import jupytext
+from nbformat import NotebookNode
 
 NOTEBOOKS = Path(__file__).parents[1] / "notebooks"
 
 
 def without_solutions(source: str) -> str:
     return re.sub(r"# BEGIN SOLUTION.*?# END SOLUTION", 'raise NotImplementedError("your turn")', source, flags=re.S)
+
+
+def without_tests(cells: list[NotebookNode]) -> list[NotebookNode]:
+    """A cell tagged `test` tries a check on right and wrong answers, which would give the exercise away."""
+    return [cell for cell in cells if "test" not in cell.metadata.get("tags", ())]
 
 
 def with_links_to_notebooks(source: str) -> str:
@@ -25,7 +31,9 @@ def write(folder: Path) -> None:
             print(f"Kept {copy}; delete it to get a fresh one")
             continue
         source = with_links_to_notebooks(without_solutions(path.read_text("utf-8")))
-        jupytext.write(jupytext.reads(re.sub(r'"../build/figures".*', '"figures"', source), "py:percent"), copy)
+        notebook = jupytext.reads(re.sub(r'"../build/figures".*', '"figures"', source), "py:percent")
+        notebook.cells = without_tests(notebook.cells)
+        jupytext.write(notebook, copy)
     print(f"The student copy is in {folder}")
 
 

@@ -32,11 +32,12 @@ def test_the_student_copy_has_the_checks_but_no_solution(tmp_path):
     for path in LESSONS:
         exercises, checks = (tagged(tmp_path / f"{path.stem}.ipynb", tag) for tag in ("exercise", "check"))
         assert len(exercises) in (2, 3)
+        assert not tagged(tmp_path / f"{path.stem}.ipynb", "test")
         assert checks == tagged(path, "check")
         for exercise, check in zip(exercises, checks, strict=True):
             head, body = exercise.split(":\n")
             assert body.strip() == 'raise NotImplementedError("your turn")'
-            assert re.match(r"def (\w+\()", head)[1] in check
+            assert re.match(r"def (\w+)", head)[1] in check
 
 
 @pytest.fixture

@@ -4,7 +4,9 @@ import subprocess
 import sys
 from pathlib import Path
 
+import jupytext
 import numpy as np
+import papermill
 import pytest
 import relume
 from relume import gradient, video
@@ -119,14 +121,15 @@ def test_the_command_takes_a_function_from_a_file_here(run, tmp_path, monkeypatc
 
 
 def test_the_manuals_walk_trains_a_network_that_beats_edis_ssim(tmp_path):
-    # It trains on smooth noise, since the bundled photos are the test set.
+    # It trains on cloudy noise, since the bundled photos are the test set.
     for seed in range(4):
         noises = (np.random.default_rng(seed).random((side, side), np.float32) for side in (8, 24, 72))
         picture = np.prod([resize(noise, 320, 320) for noise in noises], 0) ** 0.6
         frames = (np.rot90(picture[:192, 16 * n : 16 * n + 192], seed) for n in range(6))
         video.write(tmp_path / f"videos/{seed}", enumerate(frames))
     dataset.build(tmp_path / "videos", tmp_path / "dataset", Sensor(0.25))
-    page = (Path(__file__).parents[2] / "docs/evaluation.md").read_text("utf-8")
+    root = Path(__file__).parents[2]
+    page = (root / "docs/evaluation.md").read_text("utf-8")
     module, script = re.findall(r"```python\n(.*?)```", page, re.S)
     (tmp_path / "mine.py").write_text(module)
     check = "assert scores.interval('mine', 'ssim', over='edi').low > 0, scores.summary()"
@@ -138,3 +141,10 @@ def test_the_manuals_walk_trains_a_network_that_beats_edis_ssim(tmp_path):
     command = "evaluate", "photos", "rows.md", "--method", "edi", "--method", "mine:method", "--at", "0"
     subprocess.run([sys.executable, "-m", "relume", *command], cwd=tmp_path, check=True)
     assert re.search(r"mine:method .*\*\*0\.", (tmp_path / "rows.md").read_text("utf-8"))
+
+    notebook = jupytext.read(root / "notebooks/09_results.py")
+    jupytext.write(notebook, tmp_path / "results.ipynb")
+    parameters = {"method": f"{tmp_path}/mine.py:method", "dataset": "dataset", "quick": True, "out": "figures"}
+    papermill.execute_notebook(tmp_path / "results.ipynb", None, parameters, cwd=tmp_path, progress_bar=False)
+    for table in ("table1", "table2"):
+        assert "mine.py:method," in (tmp_path / f"figures/events/{table}.csv").read_text("utf-8")

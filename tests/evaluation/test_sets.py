@@ -104,10 +104,10 @@ def test_a_video_as_long_as_the_papers_is_scored_from_frame_16_to_90(simulated):
 
 def test_every_kind_of_set_works_in_spawned_workers(simulated, efnet):
     sets = [relume.open_set(data, patch=24) for data in (simulated, efnet("GoPro")[0], "photos")]
-    sets += [event_sets.photo_videos(1, range(1, 2)), relume.open_set("general")]
+    sets += [event_sets.photo_videos(1, range(1, 2)), relume.open_set("general", patch=50)]
     firsts = torch.utils.data.ConcatDataset([torch.utils.data.Subset(each, [0]) for each in sets])
     items = list(DataLoader(firsts, None, num_workers=1, multiprocessing_context="spawn"))
-    shapes = [(1, 24, 24), (1, 3, 24, 24), (5, 24, 24), (1, 96, 128), (1, 192, 192)]
+    shapes = [(1, 24, 24), (1, 3, 24, 24), (5, 24, 24), (1, 96, 128), (1, 50, 50)]
     assert [item["truth"].shape for item in items] == shapes
     torch.testing.assert_close(items[3], sets[3][0])
 

@@ -11,6 +11,7 @@ from IPython import display
 from matplotlib.figure import Figure
 from PIL import Image, ImageDraw
 
+from relume.course import plots  # noqa: F401, because importing it gives every figure its look
 from relume.evaluation.event_sets import MOVING_PHOTOS
 from relume.evaluation.sources import Source
 from relume.evaluation.tables import SUFFIXES, Table
@@ -25,11 +26,15 @@ class Gallery:
 
     folder: str | Path
 
-    def figure(self, name: str, figure: Figure, source: Source = MOVING_PHOTOS) -> None:
-        figure.savefig(drawn := BytesIO())
-        Image.open(drawn).convert("RGB").quantize().save(self.path(f"{name}.png", source))  # a palette is smaller
-        display.display(figure)
+    def figure(self, name: str, figure: Figure, source: Source = MOVING_PHOTOS, caption: str = "") -> None:
+        """The `caption` is shown beneath it, and is its alternative text."""
+        drawn = BytesIO()
+        figure.savefig(drawn)
         plt.close(figure)
+        Image.open(drawn).convert("RGB").quantize().save(self.path(f"{name}.png", source))  # a palette is smaller
+        display.display(display.Image(drawn.getvalue(), alt=caption or None))
+        if caption:
+            display.display(display.Markdown(f"*{caption}*"))
 
     def table(self, name: str, table: Table, source: Source = MOVING_PHOTOS, show: bool = True) -> None:
         """As CSV, Markdown and LaTeX. Numbers may be passed on, whatever the terms of the pictures behind them."""

@@ -33,10 +33,7 @@ class Case:
 
     def patch(self, size: int, rng: np.random.Generator) -> "Case":
         """A random square of it."""
-        height, width = self.exposure.frame.shape
-        if min(height, width) < size:
-            raise ValueError(f"patches of {size}×{size} need frames at least that large, but one is {width}×{height}")
-        top, left = rng.integers([height - size + 1, width - size + 1]).tolist()
+        top, left = _corner(self.exposure.frame.shape, size, rng)
 
         def cut(pictures: np.ndarray, zoom: int = 1) -> np.ndarray:
             return pictures[:, zoom * top : zoom * (top + size), zoom * left : zoom * (left + size)]
@@ -73,6 +70,11 @@ class BitsCase:
     bits: np.ndarray
     truth: np.ndarray
     prior: str = "general"
+
+    def patch(self, size: int, rng: np.random.Generator) -> "BitsCase":
+        top, left = _corner(self.bits.shape[1:], size, rng)
+        window = slice(None), slice(top, top + size), slice(left, left + size)
+        return replace(self, bits=self.bits[window], truth=self.truth[window])
 
     def arrays(self) -> dict[str, np.ndarray]:
         return {"bits": self.bits, "truth": self.truth}
@@ -132,3 +134,9 @@ def real(cases: CaseSet) -> CaseSet:
     if cases.source.stand_in:
         raise OSError("this test set could not be downloaded; check the network, or put its files into RELUME_DATA")
     return cases
+
+
+def _corner(shape: tuple[int, ...], size: int, rng: np.random.Generator) -> list[int]:
+    if min(shape) < size:
+        raise ValueError(f"patches of {size}×{size} need frames at least that large, but one is {shape[1]}×{shape[0]}")
+    return rng.integers(np.subtract(shape, size - 1)).tolist()

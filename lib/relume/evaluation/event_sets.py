@@ -47,6 +47,11 @@ def scene(seed: int, shape: tuple[int, int] = (96, 128), exposures: float = 1) -
     return Scene([back.layers[0], front.layers[1]], shape)
 
 
+def lesson_scene() -> Scene:
+    """The lessons' running picture: a man with a camera, who slides six pixels during the exposure."""
+    return random_scene([photos()[1]], (116, 116), [6], seed=3, wobble=0)
+
+
 def moving_photos(count: int = 16, threshold: float | None = None) -> list[Case]:
     """Seeded scenes under the paper's sensor, with one `threshold` or a range from 0.15 to 0.4."""
     cases = []

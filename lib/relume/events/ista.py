@@ -11,12 +11,16 @@ from relume.events.method import Method
 from relume.events.physics import double_integrals
 from relume.events.recording import Exposure
 from relume.events.sparse import STRIDE, Dictionary
+from relume.events.tiles import in_tiles
 from relume.networks.layers import pad_to_multiple
 from relume.networks.methods import Settings
 
+_TILE = 1368  # a 1920×1080 frame is solved whole
+
 
 def prepare(settings: Settings) -> Method:
-    return Method(partial(recover, settings.network(Dictionary, "ista"), settings.scale))
+    draw = partial(recover, settings.network(Dictionary, "ista"), settings.scale)
+    return Method(partial(in_tiles, lambda tile, at, _: draw(tile, at), scale=settings.scale, side=_TILE))
 
 
 @torch.inference_mode()

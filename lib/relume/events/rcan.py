@@ -7,11 +7,14 @@ import torch
 from torch import Tensor, nn
 
 from relume.events.method import Method
-from relume.events.recording import Recording
+from relume.events.recording import Events, Exposure, Recording
+from relume.events.tiles import in_tiles
 from relume.networks import storage
 from relume.networks.layers import Conv
 from relume.networks.methods import Settings
 from relume.networks.storage import Device, Weights
+
+_TILE = 560  # a 640×480 frame is enlarged whole
 
 
 class RCAN(nn.Module):
@@ -55,7 +58,11 @@ class _ChannelAttention(nn.Sequential):
 def enlarge(picture: np.ndarray, weights: Weights = None, device: Device = None) -> np.ndarray:
     """An H×W picture in 0..1, four times as large."""
     network = storage.load(RCAN, weights or storage.shipped("rcan"), device)
-    return network(next(network.parameters()).new_tensor(picture.clip(0, 1))[None, None])[0, 0].cpu().numpy()
+
+    def draw(tile: Exposure, *_: object) -> Iterator[np.ndarray]:
+        yield network(next(network.parameters()).new_tensor(tile.frame)[None, None])[0, 0].cpu().numpy()
+
+    return next(in_tiles(draw, Exposure(picture.clip(0, 1), Events.join([]), 0, 0), np.zeros(1), 4, _TILE))
 
 
 def behind(method: Method, settings: Settings) -> Method:

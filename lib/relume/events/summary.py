@@ -11,6 +11,8 @@ def describe(recording: Recording) -> str:
     (height, width), lengths = recording.shape, np.diff(recording.exposures) / 1000
     if found := thresholds(recording):
         threshold = f"about {found[1]:.2f} ON and {found[0]:.2f} OFF"
+    elif recording.threshold:
+        threshold = f"roughly {recording.threshold:.2f}"
     elif len((exposure := recording[len(recording) // 2]).events):
         from relume.events import edi  # numba and SciPy take longer to import than most files do to read
 

@@ -20,8 +20,8 @@ KINDS = {prior: prior for prior in THRESHOLDS} | {"scenes": "general", "churches
 _MIX: dict[Shape, tuple[float, list[float]]] = {
     (64, 64): (0.04, [0.05, 0, 0.8, 0, 0, 0.15, 0]),
     (96, 96): (0.5, [0.02, 0.02, 0.82, 0.02, 0.01, 0.1, 0.01]),
-    (128, 128): (0.21, [0.1, 0.06, 0.04, 0.11, 0.06, 0.56, 0.07]),
-    (160, 160): (0.22, [0.1, 0.13, 0.01, 0.13, 0.08, 0.5, 0.05]),
+    (128, 128): (0.21, [0.08, 0.12, 0.02, 0.12, 0.11, 0.5, 0.05]),
+    (160, 160): (0.22, [0.06, 0.22, 0.01, 0.13, 0.12, 0.42, 0.04]),
     (192, 192): (0.03, [0.3, 0.1, 0, 0.1, 0.1, 0.4, 0]),
 }
 _WANTED_CONTRAST = 0.7  # of the truth's; the squared error pulls against it
@@ -42,7 +42,7 @@ def example(sets: Mapping[str, Pictures], rng: np.random.Generator, shape: Shape
         bits = Prototype(threshold, *faults, shape, int(rng.integers(2**31))).capture(truth, rng)
     else:
         bits = sense(truth, threshold)
-    told = prior if rng.random() < (0.75 if kind == "portraits" else 0.4) else "general"
+    told = prior if rng.random() < (0.85 if kind == "portraits" else 0.5) else "general"
     # The bits of a person leave less doubt, so the true shades are worth more there.
     fidelity = np.array(3 if kind in ("faces", "portraits") else 1.5, np.float32)
     return {"bits": bits.astype(np.float32), "prior": np.array(place(told)), "truth": truth, "fidelity": fidelity}
@@ -58,7 +58,7 @@ def loss(network: nn.Module, batch: Batch) -> Tensor:
     distortion = torch.log((grey - truth).square().mean((1, 2, 3)) + 2e-3)
     contrast = (grey.std((1, 2, 3)) + 0.01) / (truth.std((1, 2, 3)) + 0.01)
     faintness = torch.log(_WANTED_CONTRAST / contrast).relu().square()
-    unlikeness = torch.where(unnamed, 12, 4) * perception.distance(grey, truth)
-    return (batch["fidelity"] * distortion + unlikeness + 0.6 * unnamed * faintness).mean() + 4 * (
+    unlikeness = torch.where(unnamed, 12, 1.5) * perception.distance(grey, truth)
+    return (batch["fidelity"] * distortion + unlikeness + 1.1 * unnamed * faintness).mean() + 4 * (
         1 - ssim(grey, truth)
     )

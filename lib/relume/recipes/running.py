@@ -12,6 +12,8 @@ from relume.recipes import folders
 from relume.recipes.catalogue import RECIPES
 from relume.recipes.recipe import Data, fit
 
+_FINE_TUNING = 0.2  # of a recipe's rate; its whole rate would undo much of what given weights know
+
 
 def run(
     name: str,
@@ -33,6 +35,8 @@ def run(
     if threshold is not None and not recipe.takes_threshold:
         raise ValueError(f"{name} is not trained for one threshold")
 
+    if start:
+        changes.setdefault("rate", _FINE_TUNING * recipe.plan.rate)
     if as_published:
         if not recipe.published:
             raise ValueError(f"{name} has no published recipe")

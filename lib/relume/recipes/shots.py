@@ -13,15 +13,26 @@ _HERTZ = 1e6 / PAPER_DURATION  # once an exposure
 
 
 def random_shot(
-    photos: Sequence[Photo], rng: np.random.Generator, size: int, faulty: bool, gap: bool = False
+    photos: Sequence[Photo],
+    rng: np.random.Generator,
+    size: int,
+    faulty: bool,
+    gap: bool = False,
+    nearly_sharp: bool = False,
 ) -> tuple[Scene, Sensor, Exposure]:
     """A square scene, a camera like the paper's or a `faulty` one, and what it saw.
 
     For a `gap` between two frames, the scene is steadier and sharper. A faulty camera, or one in a gap, was already
-    running at the start; so are a quarter of the others.
+    running at the start; so are a quarter of the others. A `nearly_sharp` frame is a running camera's in good light.
     """
-    scene, pace = _scene(photos, rng, size, wild=faulty, steady=gap)
+    scene, pace = _scene(photos, rng, size, wild=faulty, steady=gap, slow=nearly_sharp)
     sensor = faulty_sensor(rng) if faulty else _clean_sensor(rng)
+    if nearly_sharp:
+        # So little motion fires only pixels that were near their next event. A long lead leaves them anywhere.
+        sensor = replace(sensor, frame_noise=_log_uniform(rng, 0.3, 5) / 255)
+        before = np.linspace(-max(rng.uniform(2, 5) / pace, 1), 0, 8, endpoint=False)
+        frames = scene.render(np.concatenate([before, np.linspace(0, 1, 9)]))
+        return scene, sensor, simulate(frames, sensor, lead=len(before), seed=rng)
     steps = max(16, int(pace * 4 / 3) + 2)
     lead = steps // 3 if faulty or gap or rng.random() < 0.25 else 0
     return scene, sensor, simulate(scene.render(np.arange(-lead, steps + 1) / steps), sensor, lead=lead, seed=rng)
@@ -48,17 +59,17 @@ def paper_shot(photos: Sequence[Photo], rng: np.random.Generator, size: int, zoo
 
 
 def _scene(
-    photos: Sequence[Photo], rng: np.random.Generator, size: int, wild: bool, steady: bool
+    photos: Sequence[Photo], rng: np.random.Generator, size: int, wild: bool, steady: bool, slow: bool
 ) -> tuple[Scene, float]:
     """A scene and its top speed. A `wild` one is faster and softer, and runs from dim to overexposed."""
-    pace = _log_uniform(rng, 4, 32) if wild else _log_uniform(rng, 3, 18)
+    pace = _log_uniform(rng, *((0.1, 5) if slow else (4, 32) if wild else (3, 18)))
     speeds = pace * rng.uniform(0.4, 1.1, 1 + rng.choice(4, p=[0.15, 0.4, 0.25, 0.2]))
     if len(speeds) > 1 and rng.random() < 0.5:
-        speeds[0] = rng.choice([0, rng.uniform(0, 1.5)])
+        speeds[0] = rng.choice([0, rng.uniform(0, min(1.5, pace))])
     light = _log_uniform(rng, 0.25, 1.3) if wild else rng.uniform(0.8, 1)
     gains = [light * _log_uniform(rng, 0.25, 2.2) if wild else light for _ in speeds]
     zoom = rng.uniform(2, 4.2) if wild else ZOOM
-    wobble = _log_uniform(rng, 0.03, 0.35)
+    wobble = _log_uniform(rng, 0.03, 0.35) * (min(pace / 5, 1) ** 2 if slow else 1)  # or a long lead would fly off
     if steady and rng.random() < 0.7:
         speeds, zoom, wobble = 0.6 * speeds, rng.uniform(3.5, 6), wobble / 4
     scene = random_scene(photos, (size, size), speeds.tolist(), rng, zoom=zoom, wobble=wobble, gains=gains)

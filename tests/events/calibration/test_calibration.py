@@ -61,3 +61,10 @@ def test_without_motion_the_exposure_length_is_asked_for(arrays):
     with pytest.raises(ValueError, match="exposure_ms="):
         relume.from_arrays(**still)
     np.testing.assert_array_equal(relume.from_arrays(**still, exposure_ms=20).exposures, arrays["exposures"])
+
+
+def test_frames_stamped_as_they_begin_get_no_false_offset(recording):
+    stamped = replace(recording, exposures=recording.exposures[:, [0, 0]], stamps_at_start=True)
+    found = calibrate(stamped)
+    assert abs(found.offset) < 2500
+    np.testing.assert_array_equal(found.exposures[:, 0], recording.exposures[:, 0])

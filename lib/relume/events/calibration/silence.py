@@ -23,8 +23,8 @@ def offsets_by_silence(recording: Recording) -> np.ndarray | None:
     breaks = np.flatnonzero(np.diff(times) > gap / 2)
     if len(times) < _LEAST_EVENTS or not len(breaks):
         return None
-    starts, stops = times[np.append(0, breaks + 1)], times[np.append(breaks, -1)]
-    runs, lengths = stops - starts, ends - begins
+    starts, lasts = times[np.append(0, breaks + 1)], times[np.append(breaks, -1)]
+    runs, lengths = lasts - starts, ends - begins
     if runs.max() > lengths.max() + gap / 10:
         return None
     # Only a run that fills an exposure shows where that began.
