@@ -94,7 +94,10 @@ def draw(name: str, pictures: dict[str, np.ndarray], source: Source, zoom: plots
     """In two rows, each picture with its PSNR if there is a truth."""
     if "truth" in pictures:
         truth = pictures.pop("truth")
-        pictures = {f"{key}, {psnr(each, truth):.1f} dB": each for key, each in pictures.items()} | {"truth": truth}
+        pictures = {
+            f"{key}, {psnr(each, truth):.1f} dB" if each.shape == truth.shape else key: each
+            for key, each in pictures.items()
+        } | {"truth": truth}
     items, half = list(pictures.items()), (len(pictures) + 1) // 2
     figure = plots.compare(dict(items[:half]), dict(items[half:]), title=source.title, zoom=zoom, white=white)
     gallery.figure(f"events/{name}", figure, source)
@@ -132,7 +135,7 @@ if not (quick or dataset):
     on_clips, pictures = scored(clips, 4, "table2_clips", 4)
     events = plots.event_picture(clips.case(4).exposure.events, clips.case(4).exposure.frame.shape)
     compared = {key: pictures[key] for key in ("blurry frame, bicubic", "EDI + RCAN", "CF + RCAN", "eSL-Net", "truth")}
-    draw("fig1", {"events": events} | compared, clips.source, (0.36, 0.36, 0.33))
+    draw("fig1", {"events": events} | compared, clips.source, (0.48, 0.3, 0.5))
 
 # %% [markdown]
 # ## Every method against the threshold
@@ -172,15 +175,15 @@ street = event_sets.street(3 if quick else 8)
 case = street.case(len(street) // 2)
 top, left, height, width = (0, 0, 48, 64) if street.source.stand_in or quick else (140, 100, 96, 150)
 traffic, truth = case.exposure.cropped(top, left, height, width), case.truth[0, top:, left:][:height, :width]
-draw("fig5", pictures_of(traffic, 1, truth), street.source, (0.3, 0.25, 0.5))
+draw("fig5", pictures_of(traffic, 1, truth), street.source, (0.3, 0.35, 0.5))
 
 cradle, cradle_source = event_sets.real_recording("cradle.aedat4", length=7)
 balls = cradle[6].cropped(*((0, 0, 48, 64) if cradle_source.stand_in or quick else (80, 60, 120, 180)))
 white = 1 if cradle_source.stand_in else 0.4
-draw("fig7", pictures_of(balls, 4), cradle_source, (0.3, 0.35, 0.5), white)
+draw("fig7", pictures_of(balls, 4), cradle_source, (0.05, 0.35, 0.5), white)
 
 # %%
-at, zoom = np.linspace(0, 1, 3 if quick else 21), (0.32, 0.2, 0.6)
+at, zoom = np.linspace(0, 1, 3 if quick else 21), (0.35, 0.3, 0.6)
 shown = {"EDI + RCAN": "edi", "eSL-Net": "esl", "fast (ours)": "fast"}
 videos = {
     name: relume.recover(traffic, at, method=each, scale=4, weights=weights_x4 if each == "esl" else None)
@@ -317,6 +320,6 @@ assert np.abs(mended / double_integral(whole, 0.2, 0.25) - 1).mean() < 1e-3
 # %% [markdown]
 # ## What we learned
 #
-# The central claim holds: one learned, model-shaped network beats the hand-made methods at both sizes. Against tuned
-# baselines its lead is far smaller than published. And its video is good only near the ends of an exposure, which is
-# where the next notebook begins.
+# On the paper's scenes its central claim holds: one learned, model-shaped network beats the hand-made methods at both
+# sizes. Against tuned baselines its lead is smaller than published, and at ×4 on the mostly still clips it has none.
+# And its video is good only near the ends of an exposure, which is where the next notebook begins.

@@ -31,7 +31,7 @@ class Gallery:
         drawn = BytesIO()
         figure.savefig(drawn)
         plt.close(figure)
-        Image.open(drawn).convert("RGB").quantize().save(self.path(f"{name}.png", source))  # a palette is smaller
+        Image.open(drawn).convert("RGB").save(self.path(f"{name}.png", source))
         display.display(display.Image(drawn.getvalue(), alt=caption or None))
         if caption:
             display.display(display.Markdown(f"*{caption}*"))

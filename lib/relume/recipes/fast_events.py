@@ -25,7 +25,7 @@ WINDOW = slice(12, 68)  # the part of a patch on which ×4 is taught
 def example(photos: Sequence[Photo], rng: np.random.Generator, between: bool = False) -> dict[str, np.ndarray]:
     """One exposure with the truth at two instants. Half come from a clean sensor, half from a faulty one."""
     faulty = rng.random() < (0.8 if between else 0.45)
-    nearly_sharp = not between and rng.random() < 0.4
+    nearly_sharp = not between and rng.random() < 0.35
     scene, sensor, exposure = random_shot(photos, rng, SIZE, faulty, between, nearly_sharp)
     frames = exposure.frame[None]
     if between:

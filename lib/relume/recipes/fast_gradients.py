@@ -59,6 +59,6 @@ def loss(network: nn.Module, batch: Batch) -> Tensor:
     contrast = (grey.std((1, 2, 3)) + 0.01) / (truth.std((1, 2, 3)) + 0.01)
     faintness = torch.log(_WANTED_CONTRAST / contrast).relu().square()
     unlikeness = torch.where(unnamed, 12, 1.5) * perception.distance(grey, truth)
-    return (batch["fidelity"] * distortion + unlikeness + 1.1 * unnamed * faintness).mean() + 4 * (
+    return (batch["fidelity"] * distortion + unlikeness + 0.75 * unnamed * faintness).mean() + 4 * (
         1 - ssim(grey, truth)
     )

@@ -23,16 +23,17 @@ def random_shot(
     """A square scene, a camera like the paper's or a `faulty` one, and what it saw.
 
     For a `gap` between two frames, the scene is steadier and sharper. A faulty camera, or one in a gap, was already
-    running at the start; so are a quarter of the others. A `nearly_sharp` frame is a running camera's in good light.
+    running at the start; so are a quarter of the others. A `nearly_sharp` frame mostly comes from a running camera.
     """
     scene, pace = _scene(photos, rng, size, wild=faulty, steady=gap, slow=nearly_sharp)
     sensor = faulty_sensor(rng) if faulty else _clean_sensor(rng)
     if nearly_sharp:
         # So little motion fires only pixels that were near their next event. A long lead leaves them anywhere.
         sensor = replace(sensor, frame_noise=_log_uniform(rng, 0.3, 5) / 255)
-        before = np.linspace(-max(rng.uniform(2, 5) / pace, 1), 0, 8, endpoint=False)
+        lead = 8 if faulty or rng.random() < 0.55 else 0
+        before = np.linspace(-max(rng.uniform(2, 5) / pace, 1), 0, lead, endpoint=False)
         frames = scene.render(np.concatenate([before, np.linspace(0, 1, 9)]))
-        return scene, sensor, simulate(frames, sensor, lead=len(before), seed=rng)
+        return scene, sensor, simulate(frames, sensor, lead=lead, seed=rng)
     steps = max(16, int(pace * 4 / 3) + 2)
     lead = steps // 3 if faulty or gap or rng.random() < 0.25 else 0
     return scene, sensor, simulate(scene.render(np.arange(-lead, steps + 1) / steps), sensor, lead=lead, seed=rng)
