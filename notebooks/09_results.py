@@ -159,14 +159,15 @@ gallery.figure("events/thresholds", figure, sweep[0].source)
 # ## Figures 5, 7 and 8: real events
 #
 # `street` has sharp frames, so we average five into one blurry frame, keep its real events, and know the truth.
-# `cradle` is dark and truly blurry, with no truth; its white is set lower. Each exposure is taken alone here, so MR
-# knows only what moved within it.
+# `cradle` is dark and truly blurry, with no truth; its white is set lower. Each exposure is taken alone here, so
+# figures 5 and 7 show its end, when CF and MR have seen its events. MR still knows only what moved within it, and
+# its starting grey lies above `cradle`'s white. This end of `street` suits EDI and CF better than it suits eSL-Net.
 
 
 # %%
 def pictures_of(exposure: relume.Exposure, scale: int, truth: np.ndarray | None = None) -> dict[str, np.ndarray]:
     blank = np.zeros((1, *(scale * np.array(exposure.frame.shape))), np.float32)
-    case = Case(exposure, blank, at=np.zeros(1), large=blank)
+    case = Case(exposure, blank, at=np.ones(1), large=blank)
     kept = relume.evaluate([case], methods[scale], scale=scale, keep=["0/0"]).pictures["0/0"]
     return {key: each[0] for key, each in kept.items() if key != "truth"} | ({} if truth is None else {"truth": truth})
 
@@ -174,13 +175,13 @@ def pictures_of(exposure: relume.Exposure, scale: int, truth: np.ndarray | None 
 street = event_sets.street(3 if quick else 8)
 case = street.case(len(street) // 2)
 top, left, height, width = (0, 0, 48, 64) if street.source.stand_in or quick else (140, 100, 96, 150)
-traffic, truth = case.exposure.cropped(top, left, height, width), case.truth[0, top:, left:][:height, :width]
+traffic, truth = case.exposure.cropped(top, left, height, width), case.truth[-1, top:, left:][:height, :width]
 draw("fig5", pictures_of(traffic, 1, truth), street.source, (0.3, 0.35, 0.5))
 
-cradle, cradle_source = event_sets.real_recording("cradle.aedat4", length=7)
-balls = cradle[6].cropped(*((0, 0, 48, 64) if cradle_source.stand_in or quick else (80, 60, 120, 180)))
+cradle, cradle_source = event_sets.real_recording("cradle.aedat4")
+balls = cradle[2].cropped(*((0, 0, 48, 64) if cradle_source.stand_in or quick else (90, 0, 120, 180)))
 white = 1 if cradle_source.stand_in else 0.4
-draw("fig7", pictures_of(balls, 4), cradle_source, (0.05, 0.35, 0.5), white)
+draw("fig7", pictures_of(balls, 4), cradle_source, (0.02, 0.22, 0.6), white)
 
 # %%
 at, zoom = np.linspace(0, 1, 3 if quick else 21), (0.35, 0.3, 0.6)

@@ -219,7 +219,7 @@ gallery.figure("events/headline", plots.compare(*rows), street.source)
 # Then enlarged crops of truly blurry recordings, where they are downloaded. Both are dark, so white is set lower.
 
 # %%
-crops = {"cups": (3, 0.6, [(0.02, 0.4, 0.45), (0.47, 0.22, 0.45)]), "cradle.aedat4": (6, 0.4, [(0.3, 0.3, 0.55)])}
+crops = {"cups": (3, 0.6, [(0.02, 0.4, 0.45), (0.47, 0.22, 0.45)]), "cradle.aedat4": (2, 0.4, [(0.02, 0.38, 0.4)])}
 for name, (index, white, boxes) in crops.items():
     if checkpoint and downloads.download(name):
         recording, source = event_sets.real_recording(name)

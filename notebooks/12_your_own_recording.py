@@ -99,7 +99,7 @@ Video(target, embed=True) if target.is_file() and target.stat().st_size < 2e7 el
 # The shipped network has seen thresholds from about 0.1 to 0.75. For a camera far outside that range,
 # `relume train adapt my.aedat4` fine-tunes it on the recording itself, with no truth: the recovered frames must average
 # to the blurry one, and neighbouring exposures must agree. Simulated cameras show that this pays for a very
-# sensitive one, does little for the other two, and harms one that did not need it. So look before you keep it.
+# sensitive one, does nothing for the other two, and harms one that did not need it. So look before you keep it.
 
 # %%
 cameras = {

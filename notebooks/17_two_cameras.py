@@ -106,8 +106,8 @@ gallery.table("both/priors", Table(rows, caption))
 
 # %% [markdown]
 # The events' prior helps on any scene, because the sensor has already settled the signs. The bits' prior must guess
-# them. It guesses well for a face; for arbitrary photos, its wrong guesses cost about as much PSNR as its
-# right ones gain.
+# them. It guesses well for a face; for arbitrary photos, its wrong guesses cost more PSNR than its right ones
+# gain: the price of showing anything at all.
 
 # %%
 exposure, truth = scenes["faces"][0]

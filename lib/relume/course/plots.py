@@ -31,7 +31,8 @@ def compare(*rows: Mapping[str, np.ndarray], title: str = "", zoom: Box | None =
     """Rows of titled pictures, all from black at 0 to `white`. `zoom` adds an enlarged part beneath each."""
     columns, (height, width) = max(map(len, rows)), next(iter(rows[0].values())).shape[:2]
     side, lines = min(13 / columns, 3.6), 2 if zoom else 1
-    size = side * columns, len(rows) * (lines * side * height / width + 0.3) + 0.3 * bool(title)
+    title_lines = sum(1 + max(name.count("\n") for name in row) for row in rows) + bool(title)
+    size = side * columns, len(rows) * lines * side * height / width + 0.3 * title_lines
     figure, grid = plt.subplots(lines * len(rows), columns, figsize=size, squeeze=False)
     for axes in grid.flat:
         axes.axis("off")
