@@ -2,7 +2,7 @@ import cv2
 import numpy as np
 import pytest
 from PIL import Image
-from relume.media.pictures import read_colour, read_grey, read_stored
+from relume.media.pictures import read_frames, read_grey, read_stored
 from relume.media.white import Levels
 
 DARK = np.arange(50)  # 8-bit values
@@ -33,7 +33,9 @@ def test_a_12_bit_photo(tmp_path):
     values = np.arange(3600, dtype=np.uint16).reshape(60, 60)
     Image.fromarray(values).save(tmp_path / "a.png")
     np.testing.assert_allclose(read_grey(tmp_path / "a.png"), values / 4095, atol=1e-6)
-    np.testing.assert_allclose(read_colour(tmp_path / "a.png"), np.dstack([values / 4095] * 3), atol=1e-6)
+    np.testing.assert_allclose(
+        next(read_frames([tmp_path / "a.png"], colour=True)), np.dstack([values / 4095] * 3), atol=1e-6
+    )
 
 
 @pytest.mark.parametrize("name", ["a.png", "a.tif"])
@@ -41,4 +43,4 @@ def test_16_bit_colour_keeps_its_low_byte(tmp_path, name):
     values = np.random.default_rng(0).integers(0, 2**16, (20, 30, 3), np.uint16)
     cv2.imwrite(tmp_path / name, values[..., ::-1])
     np.testing.assert_array_equal(read_stored(tmp_path / name), values)
-    np.testing.assert_allclose(read_colour(tmp_path / name), values / 65535, atol=1e-6)
+    np.testing.assert_allclose(next(read_frames([tmp_path / name], colour=True)), values / 65535, atol=1e-6)

@@ -46,10 +46,10 @@ def evaluate(
     if len({path.resolve() for path in (out, *summary)}) <= len(summary):
         raise ValueError("OUT and each --summary must be different files")
     scores = relume.evaluate(data, {text: _choice(text) for text in method}, at=at or None, scale=scale, device=device)
-    print(scores.summary())
+    print(table := scores.summary())
     for path in (out, *summary):
         with publishing(path, overwrite) as partial:
-            save = scores.save if path is out else scores.summary().save
+            save = scores.save if path is out else table.save
             save(partial)
         print(f"Wrote {path}")
 

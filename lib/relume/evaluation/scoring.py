@@ -119,7 +119,7 @@ def _truths(case: Case | BitsCase, at: ArrayLike | None, scale: int, name: str) 
 class _EventRunner:
     def __init__(self, how: dict[str, Any], scale: int) -> None:
         def frame(exposure: Exposure, at: float) -> np.ndarray:
-            given = exposure.frame if exposure.colour is None else exposure.colour
+            given = exposure.camera_frame
             return resize(given, scale * given.shape[0], scale * given.shape[1])
 
         method = how.pop("method", "fast")

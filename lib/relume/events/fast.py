@@ -34,9 +34,7 @@ class Fast(nn.Module):
 
     def __init__(self, weights: Weights = None, scale: int = 1) -> None:
         super().__init__()
-        if scale not in (1, 4):
-            raise ValueError(f"scale must be 1 or 4, not {scale!r}")
-        self.network = deepcopy(Settings(weights, "cpu").network(FastNet, "fast")).requires_grad_()
+        self.network = deepcopy(Settings(weights, "cpu", scale).network(FastNet, "fast")).requires_grad_()
         self.scale = scale
 
     def forward(self, frame: Tensor, knot_counts: Tensor, at: Tensor, counts: Tensor) -> Tensor:

@@ -101,6 +101,16 @@ class Exposure:
         """When each event fired, from 0 to 1 across the exposure."""
         return self.instants(self.events.t)
 
+    @classmethod
+    def of(cls, frame: np.ndarray, events: Events, begin: int, end: int, threshold: float | None = None) -> "Exposure":
+        """From a frame as the camera gave it, in colour or grey."""
+        return cls(grey(frame), events, begin, end, frame if frame.ndim == 3 else None, threshold)
+
+    @property
+    def camera_frame(self) -> np.ndarray:
+        """As the camera gave it, in colour or grey."""
+        return self.frame if self.colour is None else self.colour
+
     def cropped(self, top: int, left: int, height: int, width: int) -> "Exposure":
         """The frame and the events of one rectangle."""
         events, window = self.events, (slice(top, top + height), slice(left, left + width))
@@ -156,9 +166,7 @@ class Recording(Sequence[Exposure]):
         if not -len(self) <= index < len(self):
             raise IndexError(f"there is no exposure {index} in a recording of {len(self)}")
         begin, end = self.exposures[index].tolist()
-        frame = self.frames[index]
-        colour = frame if frame.ndim == 3 else None
-        return Exposure(grey(frame), self.events_between(begin, end), begin, end, colour, self.threshold)
+        return Exposure.of(self.frames[index], self.events_between(begin, end), begin, end, self.threshold)
 
     def __repr__(self) -> str:
         height, width = self.shape

@@ -99,8 +99,6 @@ def choose(
     method: str | own.Function | Method, scale: int = 1, weights: Weights = None, device: Device = None
 ) -> Method:
     """A method, ready to draw, from the options of `recover`."""
-    if not isinstance(scale, int | np.integer) or scale not in (1, 4):
-        raise ValueError(f"scale must be 1 or 4, not {scale!r}")
     settings = Settings(weights, device, scale)
     if isinstance(method, Method):
         return rcan.behind(method, settings)

@@ -58,13 +58,8 @@ def read_grey(path: Path) -> np.ndarray:
     return next(pages(path))
 
 
-def read_colour(path: Path) -> np.ndarray:
-    """A file's first picture, upright, as H×W×3 float32 with white at 1."""
-    return next(read_frames([path], colour=True))
-
-
 def read_frames(paths: Sequence[Path], colour: bool = False) -> Iterator[np.ndarray]:
-    """The frames of one video, each as `read_grey` or `read_colour` gives it, but with one white for all."""
+    """The frames of one video, upright, as float32 with one white, at 1, for all: grey, or H×W×3."""
     levels = Levels()
     for path in paths:
         with _opened(path) as file:

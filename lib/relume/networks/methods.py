@@ -23,6 +23,8 @@ class Settings:
     prior: str = "general"  # the gradient camera's kind of picture
 
     def __post_init__(self) -> None:
+        if not isinstance(self.scale, int | np.integer) or self.scale not in (1, 4):
+            raise ValueError(f"scale must be 1 or 4, not {self.scale!r}")
         storage.choose_device(self.device)
 
     def network(self, kind: type[Network], shipped: str) -> Network:

@@ -10,7 +10,7 @@ from relume.gradient.priors import THRESHOLDS, place
 from relume.gradient.sensor import Prototype, sense
 from relume.recipes import perception
 from relume.recipes.crops import Pictures, Shape, crop
-from relume.recipes.gradients import ssim
+from relume.recipes.gradients import log_errors, ssim
 from relume.training import Batch
 
 THRESHOLD_RANGE = 0.028, 0.16
@@ -55,7 +55,7 @@ def draw(network: nn.Module, batch: Batch) -> Tensor:
 def loss(network: nn.Module, batch: Batch) -> Tensor:
     """PSNR and SSIM alone are best served by grey. Where no prior is named, being recognised counts for more."""
     grey, truth, unnamed = draw(network, batch), batch["truth"], batch["prior"] == place("general")
-    distortion = torch.log((grey - truth).square().mean((1, 2, 3)) + 2e-3)
+    distortion = log_errors(grey, truth)
     contrast = (grey.std((1, 2, 3)) + 0.01) / (truth.std((1, 2, 3)) + 0.01)
     faintness = torch.log(_WANTED_CONTRAST / contrast).relu().square()
     unlikeness = torch.where(unnamed, 12, 1.5) * perception.distance(grey, truth)

@@ -63,7 +63,12 @@ def mean_draw(network: nn.Module, batch: Batch) -> Tensor:
 
 def _shortfall(grey: Tensor, truth: Tensor) -> Tensor:
     """The two scores themselves: the mean PSNR, negated, and SSIM, which keeps faint detail from being averaged out."""
-    return torch.log((grey - truth).square().mean((1, 2, 3)) + 2e-3).mean() + 4 * (1 - ssim(grey, truth))
+    return log_errors(grey, truth).mean() + 4 * (1 - ssim(grey, truth))
+
+
+def log_errors(grey: Tensor, truth: Tensor) -> Tensor:
+    """The log of each picture's mean squared error."""
+    return torch.log((grey - truth).square().mean((1, 2, 3)) + 2e-3)
 
 
 def ssim(a: Tensor, b: Tensor) -> Tensor:

@@ -1,6 +1,7 @@
 """The cameras, limits and polarities of a recording, settled here once for every format."""
 
 import re
+from collections.abc import Container
 
 import numpy as np
 
@@ -17,6 +18,11 @@ EVENT_NAMES = {  # of the columns, in files that name their arrays
 }
 
 _MINUS_ONES = {-1, 2**8 - 1, 2**16 - 1, 2**32 - 1, 2**64 - 1}
+
+
+def event_columns(held: Container[str]) -> list[str]:
+    """A file's names for t, x, y and p, of those that it `held`; the usual name for one that it lacks."""
+    return [next((name for name in names if name in held), key) for key, names in EVENT_NAMES.items()]
 
 
 def choose_camera(names: list[str], options: Options) -> str:

@@ -7,7 +7,7 @@ from pathlib import Path
 import h5py
 
 from relume.events.reading.clock import Clock
-from relume.events.reading.conventions import EVENT_NAMES, check_limits, choose_camera
+from relume.events.reading.conventions import EVENT_NAMES, check_limits, choose_camera, event_columns
 from relume.events.reading.event_intake import CHUNK
 from relume.events.reading.frame_list import add_frames_from
 from relume.events.reading.intake import Intake
@@ -32,7 +32,7 @@ def read(path: Path, options: Options) -> Recording:
 
 def _by_column(file: h5py.File, options: Options) -> Intake:
     intake = Intake(options)
-    names = [next((name for name in names if name in file["events"]), key) for key, names in EVENT_NAMES.items()]
+    names = event_columns(file["events"])
     start = file["t_offset"][()].item() if "t_offset" in file else 0
     _add_columns(intake, [_dataset(file, f"events/{name}") for name in names], start)
     for name in [] if options.frames_folder else file.get("images", []):

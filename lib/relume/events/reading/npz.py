@@ -10,7 +10,7 @@ from zipfile import BadZipFile, ZipFile
 import numpy as np
 from numpy.lib import format as npy
 
-from relume.events.reading.conventions import EVENT_NAMES, check_limits
+from relume.events.reading.conventions import check_limits, event_columns
 from relume.events.reading.event_intake import CHUNK
 from relume.events.reading.frame_list import add_frames_from
 from relume.events.reading.intake import Intake
@@ -50,9 +50,8 @@ def one_of_many(path: Path) -> Iterator[ZipFile]:
 
 
 def add_events(archive: ZipFile, intake: Intake, section: bool = False) -> None:
-    held = archive.namelist()
-    keys = [next((name for name in names if f"{name}.npy" in held), key) for key, names in EVENT_NAMES.items()]
-    columns = [_Array(archive, key) for key in keys]
+    held = [name.removesuffix(".npy") for name in archive.namelist() if name.endswith(".npy")]
+    columns = [_Array(archive, key) for key in event_columns(held)]
     if len(set(sizes := [math.prod(column.shape) for column in columns])) > 1:
         raise ValueError(f"t, x, y and p must be equally long, but their sizes are {sizes}")
     check_limits(events=sizes[0])

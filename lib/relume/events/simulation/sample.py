@@ -8,7 +8,7 @@ from zipfile import BadZipFile
 import numpy as np
 
 from relume.events.recording import Events, Exposure, write_npz
-from relume.media.pictures import grey, to_bytes
+from relume.media.pictures import to_bytes
 
 WARM_UP = 15  # samples at the start of a video that the paper does not score, while CF and MR settle
 
@@ -24,8 +24,7 @@ class Sample:
 
     @property
     def frame(self) -> np.ndarray:
-        """As the camera gave it, in colour or grey."""
-        return self.exposure.frame if self.exposure.colour is None else self.exposure.colour
+        return self.exposure.camera_frame
 
     @property
     def events(self) -> Events:
@@ -46,5 +45,5 @@ class Sample:
                 events, (begin, end) = Events(*(file[key] for key in "txyp")), file["exposures"][0].tolist()
         except (BadZipFile, EOFError, KeyError, ValueError, zlib.error) as error:
             raise ValueError(f"{path} is damaged, or is not a sample of a simulated dataset ({error})") from error
-        exposure = Exposure(grey(frame), events.between(begin, end), begin, end, frame if frame.ndim == 3 else None)
+        exposure = Exposure.of(frame, events.between(begin, end), begin, end)
         return cls(exposure, truth, large, events[events.t > end])

@@ -74,7 +74,7 @@ def samples(
             round((first + span) * 1e6 / fps) for span in (0, steps / UPSAMPLING, filming.every)
         )
         events = Events.join([each for _, _, each in intervals])
-        exposure = Exposure(grey(frame), events.between(begin, end), begin, end, frame if frame.ndim == 3 else None)
+        exposure = Exposure.of(frame, events.between(begin, end), begin, end)
         yield Sample(exposure, truth, truth_large, events.between(end + 1, following_begin))
 
 
