@@ -231,10 +231,20 @@ gallery.figure("events/detours", figure, caption=caption)
 # saw the same point too, with frame noise of their own. The mean of three equally good, independent estimates has a
 # third of the variance, which would be a gain of $10\log_{10}3 = 4.8$ dB.
 #
-# So `stream` has a third stage. It recovers the end of the exposure before and the start of the one after, each alone.
-# It carries them across their gaps by optical flow, and then on to the instant $t$ along the exposure's own motion.
-# Call the results $N_-$ and $N_+$. A very small network compares each with the exposure's own picture $\hat I$, and
-# gives it a weight from 0 to 1 in every 2×2 block of pixels:
+# So `stream` first recovers the middle of every exposure, where its picture is best, and finds the optical flow from
+# each middle to the next. That gives three places of every point, a whole frame apart: a far longer baseline than one
+# exposure has for measuring a velocity. If the flows to the neighbours are $F_-$ and $F_+$, and they lie $\delta$
+# exposures away, then $F_\pm = \pm v\delta + a\delta^2/2$. Their difference and their sum give
+#
+# $$v = \frac{F_+ - F_-}{2\delta}, \qquad a = \frac{F_+ + F_-}{\delta^2} .$$
+#
+# `stream` steers the motion that it found in the events towards this parabola. It does so only where the two roughly
+# agree, since a shaking camera follows no parabola, and where the flow back returns to its start, which it does not at
+# an occlusion or a cut.
+#
+# Then a third stage carries the two neighbouring middles along that motion to the instant $t$. Call the results $N_-$
+# and $N_+$. A very small network compares each with the exposure's own picture $\hat I$, and gives it a weight from 0
+# to 1 in every 2×2 block of pixels:
 #
 # $$\hat I_\text{video} = \hat I + w_-\,(N_- - \hat I) + w_+\,(N_+ - \hat I) .$$
 #

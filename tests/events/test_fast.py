@@ -91,10 +91,23 @@ def test_a_neighbour_is_read_along_the_motion_and_then_along_the_flow():
     flows[0, 0, ..., 0], flows[0, 1, ..., 0] = -3, 5
     field = torch.zeros(1, 2 * motion.TERMS, 2, 12)
     field[:, 0] = 4
-    ends, paths = torch.stack([picture.roll(-3, 1), picture.roll(9, 1)])[None], motion.trajectories(field, (8, 48))
-    seen = motion.follow_across(ends, flows, paths, torch.tensor([[0.5]]))
+    others, paths = torch.stack([picture.roll(-3, 1), picture.roll(5, 1)])[None], motion.trajectories(field, (8, 48))
+    seen = motion.follow_across(others, flows, paths, torch.tensor([[1.0]]))
     expected = picture.roll(2, 1)[:, 10:-10].expand(2, -1, -1)
     torch.testing.assert_close(seen[0, 0, :, :, 10:-10], expected, atol=1e-4, rtol=0)
+
+
+@pytest.mark.parametrize(("guess", "least", "most"), [(3.5, 0.7, 1), (30, 0, 0.01)])
+def test_neighbours_steer_a_motion_that_is_nearly_right_and_leave_one_that_is_not(guess, least, most):
+    # The scene is at 4t + t²/2 at the time t from mid-exposure, and the neighbours are at -2 and 3.
+    flows, delays = torch.zeros(1, 2, 8, 48, 2), torch.tensor([[-2.0, 3]])
+    flows[0, 0, ..., 0], flows[0, 1, ..., 0] = -6, 16.5
+    true, field = torch.zeros(2, 1, 2 * motion.TERMS, 2, 12)
+    true[:, 0], true[:, 2], true[:, 6], field[:, 0] = 4, 0.5, 1, guess
+    true, guessed = (motion.trajectories(each, (8, 48)) for each in (true, field))
+    error = guessed - true
+    mended = (guessed - motion.steered(guessed, flows, delays, torch.ones(1, 2, 8, 48)))[error != 0] / error[error != 0]
+    assert least <= mended.min() <= mended.max() <= min(most, mended.min() + 1e-3)
 
 
 def middles(recording, **options):

@@ -31,7 +31,7 @@ def bridge(method: Method, timeline: Timeline, settings: Settings) -> Iterator[n
         uses, instants = zip(*requests, strict=True)
 
         at = np.array(instants)
-        pictures = reel.within(segment.number, at) if reel else method.within(exposure, at)
+        pictures = reel(segment.number, at) if reel else method.within(exposure, at)
         for use, picture in zip(uses, pictures, strict=True):
             if use == "shown":
                 yield picture
@@ -41,8 +41,8 @@ def bridge(method: Method, timeline: Timeline, settings: Settings) -> Iterator[n
                 begin, end = int(recording.exposures[segment.number - 1, 1]), exposure.begin
                 gap = Exposure(last_picture, recording.events_between(begin, end), begin, end)
                 next_picture = _at_sensor_size(picture, settings.scale)
-                flows = reel.flows(segment.number) if reel else None
-                yield from fast.between(gap, next_picture, gap.instants(segment.before), settings, flows)
+                finest = fast.halvings(recording, segment.number)
+                yield from fast.between(gap, next_picture, gap.instants(segment.before), settings, finest)
 
 
 def _at_sensor_size(picture: np.ndarray, scale: int) -> np.ndarray:

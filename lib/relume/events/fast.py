@@ -1,8 +1,9 @@
 """`fast`, our own method. `fast_net` explains it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from copy import deepcopy
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -10,7 +11,7 @@ from torch import Tensor, nn
 
 from relume.events import lighting
 from relume.events.counts import counts_at, running_counts
-from relume.events.fast_net import KNOTS, MULTIPLE, FastNet, Neighbours
+from relume.events.fast_net import KNOTS, MULTIPLE, FastNet, Neighbours, Stage
 from relume.events.lighting import Lamp, steadied
 from relume.events.method import Method, Reel
 from relume.events.recording import Exposure, Recording
@@ -21,10 +22,31 @@ from relume.networks.methods import Settings
 from relume.networks.storage import Weights
 
 _TILE = 1368  # a 1920×1080 frame is drawn whole, in under 1 GB
-_ENDS = np.array([0.0, 1.0])
+_ENDS, _MIDDLE = np.array([0.0, 1.0]), np.array([0.5])
 _GPU_PIXELS = 2**22  # drawn at once; a CPU is quickest with one instant, which stays in its cache
 
-_Side = tuple[np.ndarray, np.ndarray]  # a neighbour's nearer end, and the optical flow that leads there
+
+class _Link(NamedTuple):
+    """The optical flow from one picture to another and back, and the trust in each."""
+
+    flows: np.ndarray
+    trust: np.ndarray
+
+    @classmethod
+    def of(cls, first: np.ndarray, second: np.ndarray, finest: int) -> "_Link":
+        from relume.media.flow import both_ways, consistency  # OpenCV is slow to import, and only video needs it
+
+        flows = both_ways(first, second, finest)
+        return cls(flows, consistency(flows))
+
+
+class _Side(NamedTuple):
+    """A neighbouring exposure."""
+
+    middle: np.ndarray
+    flow: np.ndarray  # that leads there from our own middle
+    trust: np.ndarray  # in that flow
+    delay: float  # from middle to middle, in exposures of our own
 
 
 class Fast(nn.Module):
@@ -75,29 +97,32 @@ def prepare(settings: Settings) -> Method:
 
     def in_video(recording: Recording) -> Reel | None:
         whole = fits_one_tile(recording.shape, _TILE)
-        return _Reel(network, recording, settings.scale) if network.neighbours and whole else None
+        return _Reel(network, recording, settings.scale).within if network.neighbours and whole else None
 
     return Method(within, in_video=in_video)
 
 
 def between(
-    gap: Exposure, last: np.ndarray, at: np.ndarray, settings: Settings, flows: np.ndarray | None = None
+    gap: Exposure, last: np.ndarray, at: np.ndarray, settings: Settings, finest: int = 0
 ) -> Iterator[np.ndarray]:
-    """Pictures from a time when the shutter was closed: `gap.frame` is sharp at its start, and `last` at its end.
-
-    `flows` is the optical flow both ways between the two, if that is known already.
-    """
-    from relume.media.flow import both_ways  # OpenCV is slow to import, and only video needs it
-
+    """Pictures from a time when the shutter was closed: `gap.frame` is sharp at its start, and `last` at its end."""
     network = storage.load(FastNet, storage.shipped("between"), settings.device)
     gap, lamp = _cleaned(gap, lighting.brightening(gap.frame, last))
 
     def draw(tile: Exposure, at: np.ndarray, window: Window) -> Iterator[np.ndarray]:
         ends = np.stack([tile.frame, last[window]])
-        known = both_ways(*ends) if flows is None else flows[(slice(None), *window)]
-        return _Span(network, tile, lamp, ends, known).pictures(at, settings.scale)
+        return _Span(network, tile, lamp, ends, _Link.of(ends[0], ends[1], finest)).pictures(at, settings.scale)
 
     return in_tiles(draw, gap, at, settings.scale, _TILE)
+
+
+def halvings(recording: Recording, number: int) -> int:
+    """How often pictures are halved for optical flow across the gap before an exposure.
+
+    Once takes a quarter of the time and costs about 0.1 dB, which suits a short gap.
+    """
+    (_, last_end), (begin, end) = recording.exposures[number - 1 : number + 1]
+    return 1 if 2 * (begin - last_end) < end - begin else 0
 
 
 class _Span:
@@ -113,53 +138,55 @@ class _Span:
         exposure: Exposure,
         lamp: Lamp | None,
         ends: np.ndarray | None = None,
-        flows: np.ndarray | None = None,
+        link: _Link | None = None,
     ) -> None:
         self.network, self.exposure, self.lamp = network, exposure, lamp
-        self._common, self._drawn = lamp.common if lamp else None, dict[float, tuple[Tensor, Tensor]]()
-        self._flows = None if flows is None else self._padded_flows(flows)
-        self._end_gains = np.ones(2, np.float32)
+        self._common, self._end_gains = lamp.common if lamp else None, np.ones(2, np.float32)
         if lamp and ends is not None:  # they caught the lamp at different moments, so bring both to one brightness
             self._end_gains = (ends.mean((1, 2)) + 0.01) / (ends.mean() + 0.01)
             ends = ends / self._end_gains[:, None, None]
         frames = self._padded((exposure.frame[None] if ends is None else ends)[None].copy())
         counts = self._padded(steadied(counts_at(exposure, KNOTS), KNOTS, self._common))[None]
-        self.stage = network.stage(network.survey(frames, counts), counts)
+        self.stage, self._flows = network.stage(network.survey(frames, counts), counts), None
+        if link:
+            self._flows = self._padded_flows(link.flows)
+            self.stage = self.stage.steered(Neighbours.of_gap(self._flows, self._padded(link.trust[None])))
 
     @torch.inference_mode()
-    def ends(self) -> np.ndarray:
-        """The pictures at 0 and 1 in steady light, 2×H×W, by this exposure alone. They are kept, to be drawn once."""
-        for instant, (_, sharp, features) in zip(_ENDS, self._alone(_ENDS, together=1), strict=True):
-            self._drawn[instant] = sharp, features
-        return np.concatenate([self._cropped(sharp, 1) for sharp, _ in self._drawn.values()])
+    def middle(self) -> np.ndarray:
+        """The picture at mid-exposure, where it is best: by this exposure alone, and in steady light."""
+        _, sharp, _ = next(self._alone(self.stage, _MIDDLE, together=1))
+        return self._cropped(sharp, 1)[0].clip(0, 1)
 
     @torch.inference_mode()
     def pictures(self, at: np.ndarray, scale: int, sides: Sequence[_Side | None] = ()) -> Iterator[np.ndarray]:
         """One picture for each of the ascending instants `at`, with the help of the neighbours on both `sides`."""
-        device, frame, neighbours = self.network.times.device, self.exposure.frame, None
+        stage, neighbours = self.stage, None
         if any(sides):
-            ends, flows = zip(*(side or next(filter(None, sides)) for side in sides), strict=True)
-            there = torch.tensor([list(map(bool, sides))], device=device)
-            neighbours = Neighbours(self._padded(np.stack(ends)[None]), self._padded_flows(np.stack(flows)), there)
+            found = zip(*(side or next(filter(None, sides)) for side in sides), strict=True)
+            pictures, flows, trust, delays = map(np.stack, found)
+            there = self._row(map(bool, sides))
+            trusted = self._padded(trust[None]) * there[..., None, None]
+            neighbours = Neighbours(self._padded_flows(flows), self._row(delays), trusted, there)
+            stage, middles = stage.steered(neighbours), self._padded(pictures[None])
         gains = iter(self._gains(at))
-        together = 1 if device.type == "cpu" else max(_GPU_PIXELS // frame.size, 1)
-        for instants, sharp, features in self._alone(at, together):
+        together = 1 if self.network.times.device.type == "cpu" else max(_GPU_PIXELS // self.exposure.frame.size, 1)
+        for instants, sharp, features in self._alone(stage, at, together):
             if neighbours:
-                sharp = self.network.join(self.stage, instants, sharp, features, neighbours)
+                sharp = self.network.join(stage, instants, sharp, features, neighbours, middles)
             if scale > 1:
                 sharp = self.network.enlarge(sharp, features)
             for picture in self._cropped(sharp, scale):
                 yield picture * next(gains) if self.lamp else picture
 
-    def _alone(self, at: np.ndarray, together: int) -> Iterator[tuple[Tensor, Tensor, Tensor]]:
+    def _alone(self, stage: Stage, at: np.ndarray, together: int) -> Iterator[tuple[Tensor, Tensor, Tensor]]:
         """The second stage, for `together` instants at a time: those instants, their pictures and their features."""
         running = running_counts(self.exposure, at)
         for first in range(0, len(at), together):
             group = at[first : first + together]
-            instants = torch.tensor(group[None], dtype=torch.float32, device=self.network.times.device)
+            instants = self._row(group)
             counts = steadied(np.stack([next(running).copy() for _ in group]), group, self._common)
-            kept = self._drawn.get(group[0]) if len(group) == 1 else None
-            yield instants, *(kept or self.network.draw(self.stage, instants, self._padded(counts)[None], self._flows))
+            yield instants, *self.network.draw(stage, instants, self._padded(counts)[None], self._flows)
 
     def _gains(self, at: np.ndarray) -> np.ndarray:
         """The lamp's brightness. In a gap it is tilted to meet the pictures at the two ends."""
@@ -168,6 +195,9 @@ class _Span:
         gains = partial(self.lamp.gains, threshold=self.stage.findings.thresholds.mean().item())
         tilt = np.interp(at, _ENDS, self._end_gains / gains(_ENDS)) if self.network.between else 1
         return (tilt * gains(at)).astype(np.float32)
+
+    def _row(self, values: Iterable[float]) -> Tensor:
+        return torch.tensor([list(map(float, values))], dtype=torch.float32, device=self.network.times.device)
 
     def _padded(self, array: np.ndarray) -> Tensor:
         return pad_to_multiple(torch.from_numpy(array).to(self.network.times.device), MULTIPLE)
@@ -186,35 +216,29 @@ class _Reel:
     def __init__(self, network: FastNet, recording: Recording, scale: int) -> None:
         self.network, self.recording, self.scale = network, recording, scale
         # Exposures are asked for in order, so little need be kept for each to be surveyed just once.
-        self._spans, self._ends, self._found = dict[int, _Span](), dict[int, np.ndarray](), dict[int, np.ndarray]()
+        self._spans, self._middles, self._links = dict[int, _Span](), dict[int, np.ndarray](), dict[int, _Link]()
 
     def within(self, number: int, at: np.ndarray) -> Iterator[np.ndarray]:
-        for kept, oldest in ((self._spans, number), (self._ends, number - 1), (self._found, number)):
+        for kept, oldest in ((self._spans, number), (self._middles, number - 1), (self._links, number)):
             for each in [each for each in kept if each < oldest]:
                 del kept[each]
-        before, after = self.flows(number), self.flows(number + 1)
-        sides = (
-            None if before is None else (self._ends_of(number - 1)[1], before[1]),
-            None if after is None else (self._ends_of(number + 1)[0], after[0]),
-        )
+        sides = self._side(number, number - 1), self._side(number, number + 1)
         return self._span(number).pictures(at, self.scale, sides)
 
-    def flows(self, number: int) -> np.ndarray | None:
-        from relume.media.flow import both_ways
-
-        if not 0 < number < len(self.recording) or self.recording.pauses[number - 1]:
+    def _side(self, number: int, other: int) -> _Side | None:
+        later = max(number, other)
+        if not 0 < later < len(self.recording) or self.recording.pauses[later - 1]:
             return None
-        if number not in self._found:
-            # Flow at half the size takes a quarter of the time and costs about 0.1 dB, which suits a short gap.
-            (_, last_end), (begin, end) = self.recording.exposures[number - 1 : number + 1]
-            finest = 1 if 2 * (begin - last_end) < end - begin else 0
-            self._found[number] = both_ways(self._ends_of(number - 1)[1], self._ends_of(number)[0], finest)
-        return self._found[number]
+        if later not in self._links:
+            self._links[later] = _Link.of(self._middle(later - 1), self._middle(later), halvings(self.recording, later))
+        own, theirs = self.recording.exposures[[number, other]]
+        flow, trust = (both[0 if other > number else 1] for both in self._links[later])
+        return _Side(self._middle(other), flow, trust, (theirs - own).mean() / max(own[1] - own[0], 1))
 
-    def _ends_of(self, number: int) -> np.ndarray:
-        if number not in self._ends:
-            self._ends[number] = self._span(number).ends().clip(0, 1)
-        return self._ends[number]
+    def _middle(self, number: int) -> np.ndarray:
+        if number not in self._middles:
+            self._middles[number] = self._span(number).middle()
+        return self._middles[number]
 
     def _span(self, number: int) -> _Span:
         if number not in self._spans:

@@ -5,7 +5,8 @@ scene crosses many pixels in an exposure, and their errors are independent. So t
 thresholds once an exposure; then, for each instant, it follows every point through the exposure and blends what it saw.
 """
 
-from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -51,13 +52,29 @@ class Stage(NamedTuple):
     views: Tensor
     paths: Tensor
 
+    def steered(self, neighbours: "Neighbours") -> "Stage":
+        return self._replace(paths=motion.steered(self.paths, neighbours.flows, neighbours.delays, neighbours.trust))
 
-class Neighbours(NamedTuple):
-    """What the third stage needs of the exposures before and after. See `motion.follow_across`."""
 
-    ends: Tensor
+@dataclass(frozen=True)
+class Neighbours:
+    """The exposures before and after. See `motion.steered` and `motion.follow_across`."""
+
     flows: Tensor
+    delays: Tensor
+    trust: Tensor
     there: Tensor  # B×2, and zero for a neighbour that is missing
+
+    @classmethod
+    def of_gap(cls, flows: Tensor, trust: Tensor) -> "Neighbours":
+        """The flows from a gap's start to its end, and back, steer it as neighbours one gap away would."""
+        there = flows.new_ones(len(flows), 2)
+        return cls(flows, there * flows.new_tensor([1, -1]), trust, there)
+
+    @cached_property
+    def doubt(self) -> Tensor:
+        """A long flow is seldom exact, nor is one that does not lead back to where it began."""
+        return torch.hypot(*self.flows.unbind(-1)) / (self.trust + 0.05) / _NEIGHBOUR_GAIN
 
 
 class Drawn(NamedTuple):
@@ -72,7 +89,7 @@ class Drawn(NamedTuple):
 class FastNet(nn.Module):
     """Sharp pictures from one blurry frame or, if `between`, for the time between two sharp ones.
 
-    With `neighbours` it has a third stage, for video, which blends in what the exposures on both sides saw.
+    With `neighbours` it has a third stage, for video, which blends in the middles of the exposures on both sides.
     """
 
     def __init__(self, between: bool = False, neighbours: bool = False) -> None:
@@ -180,15 +197,17 @@ class FastNet(nn.Module):
         sharp -= _FLOOR
         return sharp + _weighted_sum(_curvatures(sharp), _SMOOTHING_UNIT * smoothing), features
 
-    def join(self, stage: Stage, at: Tensor, sharp: Tensor, features: Tensor, neighbours: Neighbours) -> Tensor:
-        """The third stage: what `draw` returned, blended with what the exposures either side saw of the same points."""
+    def join(
+        self, stage: Stage, at: Tensor, sharp: Tensor, features: Tensor, neighbours: Neighbours, middles: Tensor
+    ) -> Tensor:
+        """The third stage: what `draw` returned, blended with the same points in the neighbours' B×2×H×W `middles`."""
         with torch.autocast(at.device.type, enabled=False):
-            views = motion.follow_across(neighbours.ends, neighbours.flows, stage.paths, at)
+            views = motion.follow_across(middles, neighbours.flows, stage.paths.detach(), at)
             differences = (views - sharp.unflatten(0, at.shape)) * neighbours.there[:, None, :, None, None]
-            # A picture that is near its own frame needs little help, and a long flow is seldom exact.
+            # A picture that is near its own frame needs little help.
             from_frame = sharp.unflatten(0, at.shape) - stage.findings.given[:, None]
-            lengths = (torch.hypot(*neighbours.flows[:, None].unbind(-1)) / _NEIGHBOUR_GAIN).expand(differences.shape)
-            clues = torch.cat([differences, differences.diff(dim=2), from_frame, lengths], 2).flatten(0, 1)
+            doubt = neighbours.doubt[:, None].expand_as(differences)
+            clues = torch.cat([differences, differences.diff(dim=2), from_frame, doubt], 2).flatten(0, 1)
             differences = differences.flatten(0, 1)
             # On a log scale, faint noise and a failed flow both fit into the range that a layer reads well.
             sizes = (_NEIGHBOUR_GAIN * clues.abs()).add_(1).log_()
@@ -214,22 +233,26 @@ class FastNet(nn.Module):
         at: Tensor,
         counts: Tensor,
         window: slice,
-        flows: Tensor | None = None,
-        neighbours: Callable[[Tensor], Neighbours] | None = None,
+        neighbours: Neighbours | None = None,
         every: int = 1,
     ) -> Drawn:
         """Every stage, for training.
 
-        `neighbours` turns the pictures alone into `join`'s last argument. Of `every` so many examples, the middle
-        one has a square `window` of its first picture enlarged.
+        An exposure's `neighbours` are the examples before and after it, and the second instant is 0.5. Of `every` so
+        many examples, the middle one has a square `window` of its first picture enlarged.
         """
         findings, size = self.survey(frames, knot_counts), (*at.shape, *frames.shape[-2:])
         with torch.autocast(at.device.type, enabled=False):
             stage = self.stage(findings, knot_counts)
-        alone, features = self.draw(stage, at, counts, flows)
+            if neighbours:
+                stage = stage.steered(neighbours)
+        alone, features = self.draw(stage, at, counts, neighbours.flows if neighbours and self.between else None)
         joined = alone
         if neighbours and self.neighbours:
-            joined = self.join(stage, at, alone, features, neighbours(alone.view(size)))
+            own = alone.view(size)[:, 1].detach().clamp(0, 1)
+            joined = self.join(
+                stage, at, alone, features, neighbours, torch.stack([own.roll(1, 0), own.roll(-1, 0)], 1)
+            )
         firsts = slice(every // 2 * at.shape[1], None, every * at.shape[1])
         half = slice(window.start // 2, window.stop // 2)
         large = self.enlarge(alone[firsts, :, window, window], features[firsts, :, half, half])

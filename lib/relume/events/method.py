@@ -2,21 +2,13 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from typing import Protocol
 
 import numpy as np
 
 from relume.events.recording import Exposure, Recording
 
-
-class Reel(Protocol):
-    """One recording, for a method that draws an exposure with its neighbours' help. Ask for exposures in order."""
-
-    def within(self, number: int, at: np.ndarray) -> Iterator[np.ndarray]:
-        """Like `Method.within`, for the exposure of that number."""
-
-    def flows(self, number: int) -> np.ndarray | None:
-        """The optical flow across the gap before it, forward and backward, as 2×H×W×2; None if there is no such gap."""
+# `Method.within` for the exposure of a given number, with its neighbours' help. Ask for exposures in order.
+Reel = Callable[[int, np.ndarray], Iterator[np.ndarray]]
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,8 @@ from torch.nn import functional
 
 HINTS = 14  # channels that `motion_hints` returns
 TERMS = 4  # vectors that describe a pixel's motion: its velocity's mean, slope and bend in time, and the acceleration
+_MOST_STEERED = 0.85
+_AGREED = 5.0  # pixels an exposure by which two measurements of one velocity may differ
 
 
 def halve(pictures: Tensor) -> Tensor:
@@ -62,16 +64,40 @@ def follow(views: Tensor, times: Tensor, paths: Tensor, at: Tensor) -> Tensor:
     return seen.view(batch, count, -1, height, width).transpose(1, 2)
 
 
-def follow_across(ends: Tensor, flows: Tensor, paths: Tensor, at: Tensor) -> Tensor:
+def steered(paths: Tensor, flows: Tensor, delays: Tensor, trust: Tensor) -> Tensor:
+    """`paths`, drawn towards a parabola through the neighbouring exposures wherever the two roughly agree.
+
+    The B×2×H×W×2 optical `flows` lead from this exposure's middle to theirs, which lie B×2 `delays` away, in exposures.
+    So long a step measures a smooth motion far better than one exposure can, and says nothing of an erratic one.
+    Where the B×2×H×W `trust` in one flow is low, the other stands in for it.
+    """
+    height, width = flows.shape[2:4]
+    units, delays = flows.new_tensor([2 / width, 2 / height]), delays[..., None, None, None]
+    (before, after), (since, until) = (flows / delays).unbind(1), delays.abs().unbind(1)
+    early, late = trust[..., None].unbind(1)
+    either = before.lerp(after, late / (early + late + 1e-6))
+    before, after = either.lerp(before, early), either.lerp(after, late)
+    mean, acceleration = before.lerp(after, since / (since + until)), 2 * (after - before) / (since + until)
+    shown = torch.stack([mean, acceleration / 2, torch.zeros_like(mean), acceleration], 1)
+    own = paths[:, :TERMS].view_as(shown)
+    apart = (shown[:, :2] - own[:, :2].detach() / units).square().sum(-1, keepdim=True)
+    agreement = torch.exp(-(apart[:, :1] + apart[:, 1:] / 4) / _AGREED**2)
+    share = _MOST_STEERED * agreement * torch.maximum(early, late)[:, None]
+    return torch.cat([own.lerp(shown * units, share).flatten(2), paths[:, TERMS:]], 1)
+
+
+def follow_across(middles: Tensor, flows: Tensor, paths: Tensor, at: Tensor) -> Tensor:
     """What each pixel at the B×N instants `at` looked like in the neighbouring exposures: B×N×2×H×W.
 
-    `ends` is B×2×H×W, the last picture of the exposure before and the first of the one after. The B×2×H×W×2 optical
-    `flows` lead to them from this exposure's start and end. Both steps are added up, so a picture is resampled once.
+    `middles` is B×2×H×W, the middle pictures of the exposure before and of the one after. The B×2×H×W×2 optical
+    `flows` lead to them from this exposure's middle. Both steps are added up, so a picture is resampled once.
     """
-    height, width = ends.shape[-2:]
-    grid = _places(ends.new_tensor([0, 1]), paths, at, width)
-    steps = flows.flatten(0, 1).permute(0, 3, 1, 2) * flows.new_tensor([2 / width, 2 / height])[:, None, None]
-    return _sharply(ends, grid + functional.grid_sample(steps, grid, "nearest", "border", False).permute(0, 2, 3, 1))
+    height, width = middles.shape[-2:]
+    grid = _places(middles.new_tensor([0.5]), paths, at, width)
+    steps = functional.grid_sample(flows.permute(0, 1, 4, 2, 3).flatten(1, 2), grid, "nearest", "border", False)
+    steps = steps.unflatten(1, (2, 2)).permute(0, 1, 3, 4, 2)
+    grids = torch.addcmul(grid[:, None], steps, flows.new_tensor([2 / width, 2 / height]))
+    return _sharply(middles, grids.flatten(0, 1))
 
 
 def carry(ends: Tensor, flows: Tensor, paths: Tensor, at: Tensor) -> Tensor:

@@ -8,6 +8,7 @@ import numpy as np
 from relume.media.pictures import grey, to_bytes
 
 _LEAST_SIDE = 32  # that the flow finder needs
+_RETURNS = 0.7  # pixels by which a flow and its reverse may miss, and still be half trusted
 
 
 def find(first: np.ndarray, second: np.ndarray, rough: bool = False, finest: int = 0) -> np.ndarray:
@@ -50,6 +51,12 @@ def places(flow: np.ndarray) -> np.ndarray:
 def both_ways(first: np.ndarray, second: np.ndarray, finest: int = 0) -> np.ndarray:
     """`find` forward and backward, as 2×H×W×2."""
     return np.stack([find(first, second, finest=finest), find(second, first, finest=finest)])
+
+
+def consistency(flows: np.ndarray) -> np.ndarray:
+    """For flows `both_ways`, as 2×H×W: 1 where the way back returns to the start, and 0 where it misses by far."""
+    misses = [np.square(there + warp(back, there)).sum(-1) for there, back in (flows, flows[::-1])]
+    return np.stack([cv2.GaussianBlur(1 / (1 + miss / _RETURNS**2), (0, 0), 2) for miss in misses])
 
 
 def warp(picture: np.ndarray, flow: np.ndarray) -> np.ndarray:

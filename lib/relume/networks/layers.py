@@ -69,11 +69,8 @@ class Overview(nn.Module):
 
 
 def add_enlarged(fine: Tensor, coarse: Tensor) -> Tensor:
-    """Add each pixel of `coarse` to a 2×2 block of `fine`, without making the enlarged copy."""
-    batch, channels, height, width = coarse.shape
-    blocks = fine.permute(0, 2, 3, 1).view(batch, height, 2, width, 2, channels)
-    summed = blocks + coarse.permute(0, 2, 3, 1)[:, :, None, :, None]
-    return summed.reshape(batch, 2 * height, 2 * width, channels).permute(0, 3, 1, 2)
+    """Add each pixel of `coarse` to a 2×2 block of `fine`."""
+    return functional.interpolate(coarse, scale_factor=2.0).add_(fine)
 
 
 def pad_to_multiple(x: Tensor, multiple: int) -> Tensor:

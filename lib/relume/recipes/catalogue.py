@@ -71,6 +71,7 @@ RECIPES = {
         ours.draw,
         ours.loss,
         Plan(24_000, rate=2e-3, weight_decay=0.02),
+        shared=ours.kind_of_step,
         case_example=ours.case_example,
     ),
     "alone": Recipe(

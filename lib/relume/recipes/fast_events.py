@@ -1,7 +1,8 @@
 """The examples and the loss that train `fast`."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
+from dataclasses import fields, replace
+from itertools import pairwise
 
 import numpy as np
 import torch
@@ -26,9 +27,34 @@ WINDOW = slice(12, 68)  # the part of a patch on which ×4 is taught
 _INPUTS = "frames", "knot_counts", "at", "counts"
 
 
-def example(photos: Sequence[Photo], rng: np.random.Generator) -> dict[str, np.ndarray]:
-    """Three exposures in a row, each with the truth at its two ends and once between, and the flow across the gaps."""
-    kind, faulty = rng.choice(["paper", "daylight", "any"], p=[0.25, 0.12, 0.63]), False
+def kind_of_step(rng: np.random.Generator) -> dict[str, bool]:
+    """Only the third stage needs exposures in a row. Unrelated ones teach the first two more, for less."""
+    return {"in_a_row": rng.random() < 0.3}
+
+
+def example(photos: Sequence[Photo], rng: np.random.Generator, in_a_row: bool = True) -> dict[str, np.ndarray]:
+    """Three exposures with their truth. Those `in_a_row` have the optical flow between their middles too."""
+    shoot, gap, stepped = _any_shoot(photos, rng)
+    if in_a_row:
+        row = [shoot.neighbour(0, gap), shoot, shoot.neighbour(1, gap)]  # a shaky motion
+        if rng.random() < 0.65:
+            shoot = replace(shoot, scene=shoot.scene.calmer((1 + gap) * rng.uniform(1, 3)))
+            row = [replace(shoot, scene=shoot.scene.later(side * (1 + gap))) for side in (-1, 0, 1)]
+        if rng.random() < 0.04:  # a cut to another scene
+            row[rng.choice([0, 2])] = _any_shoot(photos, rng)[0]
+        at = np.array([0, 0.5, min(rng.uniform(0.6, 1.3), 1)])
+        parts = _in_a_row([_exposure(each, at, rng, stepped) for each in row], 1 + gap, rng)
+    else:
+        shoots = _any_shoot(photos, rng), (shoot, gap, stepped), _any_shoot(photos, rng)
+        laters = rng.uniform(0, 1.4, len(shoots)).clip(0, 1)
+        pairs = zip(shoots, laters, strict=True)
+        parts = _stacked([_exposure(each, np.array([0, later]), rng, steps) for (each, _, steps), later in pairs])
+    return parts | {"large": replace(shoot.scene, shape=(WINDOW.stop - WINDOW.start,) * 2).render(0, 4).clip(0, 1)}
+
+
+def _any_shoot(photos: Sequence[Photo], rng: np.random.Generator) -> tuple[Shoot, float, bool]:
+    """A shoot, the length of the gaps beside its exposure, and whether its blur comes in steps."""
+    kind, faulty = rng.choice(["paper", "daylight", "any"], p=[0.3, 0.1, 0.6]), False
     if kind == "paper":
         shoot = paper_shoot(photos, rng, SIZE, rng.uniform(2.5, 4.5))
     elif kind == "daylight":
@@ -37,13 +63,7 @@ def example(photos: Sequence[Photo], rng: np.random.Generator) -> dict[str, np.n
         faulty = rng.random() < 0.45
         shoot = _lit(random_shoot(photos, rng, SIZE, faulty, nearly_sharp=rng.random() < 0.25), rng)
     gap = rng.uniform(0, 1) * min(20 / shoot.pace, rng.choice([1.5, 40], p=[0.2, 0.8] if kind == "daylight" else None))
-    stepped = faulty and not shoot.lamp and rng.random() < 0.35
-    row = [shoot.neighbour(0, gap), shoot, shoot.neighbour(1, gap)]
-    if rng.random() < 0.04:  # a cut to another scene
-        row[rng.choice([0, 2])] = random_shoot(photos, rng, SIZE, faulty)
-    return _in_a_row([_exposure(each, np.array([0, rng.random(), 1]), rng, stepped) for each in row], rng) | {
-        "large": replace(shoot.scene, shape=(WINDOW.stop - WINDOW.start,) * 2).render(0, 4).clip(0, 1)
-    }
+    return shoot, gap, faulty and not shoot.lamp and rng.random() < 0.35
 
 
 def gap_example(photos: Sequence[Photo], rng: np.random.Generator) -> dict[str, np.ndarray]:
@@ -56,13 +76,18 @@ def gap_example(photos: Sequence[Photo], rng: np.random.Generator) -> dict[str, 
     if length < 0.1:  # a short exposure is taken in good light
         shoot = replace(shoot, sensor=replace(shoot.sensor, frame_noise=rng.uniform(0.3, 3) / 255))
     sides = [replace(shoot.neighbour(end, length=length), steady=0.5 / length) for end in (0, 1)]
-    ends = _in_a_row([_exposure(side, np.array([0.0, 1.0]), rng) for side in sides], rng)
+    ends = _in_a_row([_exposure(side, np.array([0, 0.5, 1]), rng) for side in sides], 1 + 1 / length, rng)
+    across, trust = _link(ends["truth"][0, -1], ends["truth"][1, 0], rng)
     at = np.sort(rng.uniform(-0.05, 1.05, 3).clip(0, 1))
     parts = _exposure(shoot, at, rng)
     if rng.random() < 0.07 and not shoot.lamp:  # some files keep no events from between their exposures
         parts |= {name: np.zeros_like(parts[name]) for name in ("knot_counts", "counts")}
     large = replace(shoot.scene, shape=(WINDOW.stop - WINDOW.start,) * 2).render(at[0], 4).clip(0, 1)
-    return parts | {"large": large} | {f"side {name}": part for name, part in ends.items()}
+    return (
+        parts
+        | {"large": large, "across": across, "trust": trust}
+        | {f"side {name}": part for name, part in ends.items()}
+    )
 
 
 def _lit(shoot: Shoot, rng: np.random.Generator) -> Shoot:
@@ -92,23 +117,31 @@ def _exposure(shoot: Shoot, at: np.ndarray, rng: np.random.Generator, stepped: b
     }
 
 
-def _in_a_row(exposures: list[dict[str, np.ndarray]], rng: np.random.Generator) -> dict[str, np.ndarray]:
-    """The exposures' parts stacked, with the optical flow across each gap, forward and backward.
-
-    In use, flow is found between recovered pictures. Those do not exist yet, so noisy truths stand in for them.
-    """
-    from relume.media.flow import both_ways  # the other recipes run without OpenCV
-
-    parts = {name: np.stack([each[name] for each in exposures]) for name in exposures[0]}
-    ends = np.stack([parts["truth"][:-1, -1], parts["truth"][1:, 0]], 1)
-    ends = gaussian_filter(
-        ends + rng.uniform(0.005, 0.04) * rng.standard_normal(ends.shape, np.float32), 0.6, axes=(2, 3)
-    )
-    finest = int(rng.random() < 0.4)
-    return parts | {"flows": np.array([both_ways(first, second, finest) for first, second in ends.clip(0, 1)])}
+def _stacked(exposures: list[dict[str, np.ndarray]]) -> dict[str, np.ndarray]:
+    return {name: np.stack([each[name] for each in exposures]) for name in exposures[0]}
 
 
-def case_example(cases: Sequence[Callable[[], Case]], rng: np.random.Generator) -> dict[str, np.ndarray]:
+def _in_a_row(exposures: list[dict[str, np.ndarray]], delay: float, rng: np.random.Generator) -> dict[str, np.ndarray]:
+    """Exposures that lie `delay` apart, stacked, with the parts of their `Neighbours`."""
+    parts = _stacked(exposures)
+    flows, trust = map(np.stack, zip(*(_link(*pair, rng) for pair in pairwise(parts["truth"][:, 1])), strict=True))
+    for name, links in {"flows": flows, "trust": trust, "there": np.ones((len(flows), 2), np.float32)}.items():
+        missing = np.zeros_like(links[0, 0])
+        parts[name] = np.stack([[missing, *links[:, 1]], [*links[:, 0], missing]], 1)
+    return parts | {"delays": np.tile(np.array([-delay, delay], np.float32), (len(exposures), 1))}
+
+
+def _link(first: np.ndarray, second: np.ndarray, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
+    """Flow both ways, and the trust in it. Noisy truths stand in for recovered pictures, which do not exist yet."""
+    from relume.media.flow import both_ways, consistency  # the other recipes run without OpenCV
+
+    noise = rng.uniform(0.005, 0.04) * rng.standard_normal((2, *first.shape), np.float32)
+    first, second = gaussian_filter(np.stack([first, second]) + noise, 0.6, axes=(1, 2)).clip(0, 1)
+    flows = both_ways(first, second, finest=int(rng.random() < 0.3))
+    return flows, consistency(flows)
+
+
+def case_example(cases: Sequence[Callable[[], Case]], rng: np.random.Generator, **_: bool) -> dict[str, np.ndarray]:
     """A patch of one case of a test set, in grey, at the first instant that it has a truth for."""
     case = cases[int(rng.integers(len(cases)))]()
     size = min(SIZE, *(side // MULTIPLE * MULTIPLE for side in case.exposure.frame.shape))
@@ -139,8 +172,10 @@ def loss(network: nn.Module, batch: Batch) -> Tensor:
     else:
         inner = ..., slice(8, -8), slice(8, -8)  # the window's rim lacks its surroundings
         total = total + 0.4 * log_error(large[inner], batch["large"][inner])
-    if "velocity" not in batch:  # a case has no neighbours, but several GPUs want a gradient for every weight
-        return total + 0 * sum(weight.sum() for weight in network.parameters())
+    if "flows" not in batch:  # there are no neighbours, but several GPUs want a gradient for every weight
+        total = total + 0 * sum(weight.sum() for weight in network.parameters())
+    if "velocity" not in batch:
+        return total
     # The mean threshold sets how deep a lamp's flicker is drawn, which the steady pictures cannot teach.
     true = batch["lamp threshold"].flatten()
     miss = (findings.thresholds.mean((1, 2, 3)) / true.clamp(min=0.01) - 1).abs() * (true > 0)
@@ -167,30 +202,23 @@ def drift(large: Tensor, sharp: Tensor) -> Tensor:
 
 
 def _forward(network: nn.Module, batch: Batch) -> Drawn:
-    if "flows" in batch:
+    if batch["at"].ndim == 3:
         return _row(network, batch)
     frames, knot_counts, at, counts = (batch[name].float() for name in _INPUTS)
     if "side flows" in batch:
         sides = {name.removeprefix("side "): part for name, part in batch.items() if name.startswith("side ")}
-        return network(_ends(sides), knot_counts, at, counts, WINDOW, sides["flows"][:, 0])
+        return network(
+            _ends(sides), knot_counts, at, counts, WINDOW, Neighbours.of_gap(batch["across"], batch["trust"])
+        )
     return network(frames, knot_counts, at, counts, slice(0, frames.shape[-1]))
 
 
 def _row(network: nn.Module, batch: Batch) -> Drawn:
     """Rows of exposures go through the network as one batch."""
-    rows, length = batch["at"].shape[:2]
-
-    def neighbours(alone: Tensor) -> Neighbours:
-        # Rolling a row gives its first exposure a neighbour before it, and its last one after; those are not `there`.
-        pictures, flows = alone.detach().clamp(0, 1).unflatten(0, (rows, length)), batch["flows"]
-        ends = torch.stack([pictures[:, :, -1].roll(1, 1), pictures[:, :, 0].roll(-1, 1)], 2)
-        forward, backward = torch.cat([flows, flows[:, :1]], 1).unbind(2)
-        places = torch.arange(length, device=alone.device).repeat(rows)
-        there = torch.stack([places > 0, places < length - 1], 1)
-        return Neighbours(ends.flatten(0, 1), torch.stack([backward.roll(1, 1), forward], 2).flatten(0, 1), there)
-
     inputs = (batch[name].flatten(0, 1).float() for name in _INPUTS)
-    return network(*inputs, WINDOW, neighbours=neighbours, every=length)
+    parts = (batch[field.name].flatten(0, 1) for field in fields(Neighbours))
+    neighbours = Neighbours(*parts) if "flows" in batch else None
+    return network(*inputs, WINDOW, neighbours=neighbours, every=batch["at"].shape[1])
 
 
 @torch.no_grad()

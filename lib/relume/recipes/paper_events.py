@@ -17,12 +17,15 @@ from relume.recipes.shots import paper_shot, random_shot
 from relume.training import Batch
 
 SIZE = 48
-_ESL_SIZES = {1: 64, 4: 32}  # by scale; in a small patch every pixel is near a border, but a step costs less
+_ESL_SIZE = 64  # in a smaller patch every pixel is near a border, but a step costs less
 
 
 def esl_example(photos: Sequence[Photo], rng: np.random.Generator, scale: int = 1) -> dict[str, np.ndarray]:
     """As in the paper, the truth is the picture at the exposure's start."""
-    scene, exposure = paper_shot(photos, rng, _ESL_SIZES[scale], ZOOM if scale > 1 else rng.uniform(2.5, 4.2))
+    if scale == 1:
+        scene, exposure = paper_shot(photos, rng, _ESL_SIZE, rng.uniform(2.5, 4.2))
+    else:  # much of a real video stands still, and there the frame alone must give the detail
+        scene, exposure = paper_shot(photos, rng, _ESL_SIZE, ZOOM, slowest=0.1)
     counts = folded_counts(exposure, 0).astype(np.uint8)  # a quarter as much to hand from process to process
     return {"frame": exposure.frame[None], "counts": counts, "truth": scene.render(0, scale).clip(0, 1)}
 

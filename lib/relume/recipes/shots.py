@@ -10,6 +10,7 @@ from relume.events.simulation.scenes import ZOOM, Photo, Scene, random_scene
 from relume.events.simulation.sensor import PAPER_DURATION, PAPER_THRESHOLD, Sensor, simulate
 
 _HERTZ = 1e6 / PAPER_DURATION  # once an exposure
+_SLOWEST = 0.4  # pixels an exposure, among the paper's scenes
 
 
 @dataclass(frozen=True)
@@ -79,16 +80,20 @@ def random_shot(
     return shoot.scene, shoot.sensor, shoot.film(rng)
 
 
-def paper_shot(photos: Sequence[Photo], rng: np.random.Generator, size: int, zoom: float) -> tuple[Scene, Exposure]:
+def paper_shot(
+    photos: Sequence[Photo], rng: np.random.Generator, size: int, zoom: float, slowest: float = _SLOWEST
+) -> tuple[Scene, Exposure]:
     """A `paper_shoot`, and what its camera saw."""
-    shoot = paper_shoot(photos, rng, size, zoom)
+    shoot = paper_shoot(photos, rng, size, zoom, slowest)
     lead = 8 if shoot.running else 0
     return shoot.scene, simulate(shoot.scene.render(np.arange(-lead, 17) / 16), shoot.sensor, lead=lead, seed=rng)
 
 
-def paper_shoot(photos: Sequence[Photo], rng: np.random.Generator, size: int, zoom: float) -> Shoot:
+def paper_shoot(
+    photos: Sequence[Photo], rng: np.random.Generator, size: int, zoom: float, slowest: float = _SLOWEST
+) -> Shoot:
     """A square scene that moves as those of the paper's videos do, and its camera. One in five is another."""
-    pace = _log_uniform(rng, 0.4, 12)
+    pace = _log_uniform(rng, slowest, 12)
     speeds = pace * rng.uniform(0.4, 1.1, 1 + rng.choice(3, p=[0.45, 0.4, 0.15]))
     if len(speeds) > 1 and rng.random() < 0.4:
         speeds[0] = 0

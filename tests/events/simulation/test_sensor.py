@@ -97,3 +97,8 @@ def test_a_scenes_neighbour_meets_it_at_their_common_end(end):
     neighbour = scene.neighbour(end, length=0.7)
     np.testing.assert_allclose(neighbour.render(1 - end), scene.render(end), atol=1e-4)
     assert np.abs(neighbour.render(end) - scene.render(end)).mean() > 0.01
+
+
+def test_a_later_scene_shows_what_this_one_will():
+    scene = random_scene(event_sets.photos(), (40, 50), [3, 5], wobble=0.3).calmer(2)
+    np.testing.assert_allclose(scene.later(1.7).render([0, 0.4]), scene.render([1.7, 2.1]), atol=1e-4)

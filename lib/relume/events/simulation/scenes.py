@@ -82,6 +82,20 @@ class Scene:
             layers.append(replace(moved, offset=meeting - moved.shifts(1 - end)[0]))
         return replace(self, layers=layers)
 
+    def calmer(self, times: float) -> "Scene":
+        """Paths that bend as much in so many exposures as these do in one."""
+        gentler = times ** (1.0 - _POWERS[:, None, None])
+        return replace(self, layers=[replace(layer, motion=gentler * layer.motion) for layer in self.layers])
+
+    def later(self, delay: float) -> "Scene":
+        """The same paths, carried on for `delay` exposures. Make them `calmer` first."""
+        binomials = np.array([[1, 2 * delay, 3 * delay**2], [0, 1, 3 * delay], [0, 0, 1]])
+        layers = [
+            replace(layer, motion=np.tensordot(binomials, layer.motion, 1), offset=layer.shifts(0.5 + delay)[0])
+            for layer in self.layers
+        ]
+        return replace(self, layers=layers)
+
     def _paint(self, at: ArrayLike, scale: float, velocity: bool) -> np.ndarray:
         since = np.reshape(at, (-1, 1)) - 0.5
         canvas = np.zeros((len(since), 1 + velocity, *(round(side * scale) for side in self.shape)), np.float32)
