@@ -67,5 +67,11 @@ def test_a_light_that_is_switched_on_comes_on_at_once(switch):
     assert drawn[switch + 2000].mean() > 2 * drawn[switch - 2000].mean()
 
 
+def test_a_light_that_is_switched_on_comes_on_in_one_exposure_of_a_recording_too():
+    recording, _ = filmed(np.where(TIMES <= 44_000, 0.3, 1))
+    before, after = relume.recover(recording[1], recording[1].instants(np.array([42_000, 46_000])))
+    assert after.mean() > 2 * before.mean()
+
+
 def test_ordinary_events_are_all_kept(case):
     assert lighting.without_bursts(case.exposure) is case.exposure

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from copy import deepcopy
+from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
@@ -14,7 +15,7 @@ from relume.events.counts import counts_at, running_counts
 from relume.events.fast_net import KNOTS, MULTIPLE, FastNet, Neighbours, Stage
 from relume.events.lighting import Lamp, steadied
 from relume.events.method import Method, Reel
-from relume.events.recording import Exposure, Recording
+from relume.events.recording import Exposure, Recording, brightening
 from relume.events.tiles import Window, fits_one_tile, in_tiles
 from relume.networks import storage
 from relume.networks.layers import pad_to_multiple
@@ -107,7 +108,7 @@ def between(
 ) -> Iterator[np.ndarray]:
     """Pictures from a time when the shutter was closed: `gap.frame` is sharp at its start, and `last` at its end."""
     network = storage.load(FastNet, storage.shipped("between"), settings.device)
-    gap, lamp = _cleaned(gap, lighting.brightening(gap.frame, last))
+    gap, lamp = _cleaned(replace(gap, brightening=brightening(gap.frame, last)))
 
     def draw(tile: Exposure, at: np.ndarray, window: Window) -> Iterator[np.ndarray]:
         ends = np.stack([tile.frame, last[window]])
@@ -242,14 +243,11 @@ class _Reel:
 
     def _span(self, number: int) -> _Span:
         if number not in self._spans:
-            exposure, earlier = self.recording[number], self.recording.frames[max(number - 1, 0)]
-            self._spans[number] = _Span(
-                self.network, *_cleaned(exposure, lighting.brightening(earlier, exposure.camera_frame))
-            )
+            self._spans[number] = _Span(self.network, *_cleaned(self.recording[number]))
         return self._spans[number]
 
 
-def _cleaned(exposure: Exposure, brightening: float = 0) -> tuple[Exposure, Lamp | None]:
+def _cleaned(exposure: Exposure) -> tuple[Exposure, Lamp | None]:
     """The exposure without its false bursts, and its lamp. A lamp's events may come in bursts too, and those stay."""
     lamp = lighting.find_lamp(exposure)
-    return exposure if lamp else lighting.without_bursts(exposure, brightening), lamp
+    return exposure if lamp else lighting.without_bursts(exposure), lamp

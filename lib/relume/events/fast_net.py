@@ -255,7 +255,7 @@ class FastNet(nn.Module):
             )
         firsts = slice(every // 2 * at.shape[1], None, every * at.shape[1])
         half = slice(window.start // 2, window.stop // 2)
-        large = self.enlarge(alone[firsts, :, window, window], features[firsts, :, half, half])
+        large = self.enlarge(joined[firsts, :, window, window], features[firsts, :, half, half])
         return Drawn(alone.view(size), joined.view(size), findings, large)
 
     def _anchors(self, frames: Tensor, gains: Tensor) -> Tensor:

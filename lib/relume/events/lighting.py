@@ -83,11 +83,10 @@ def find_lamp(exposure: Exposure) -> Lamp | None:
     return Lamp(common, light) if turns_back and explained else None
 
 
-def without_bursts(exposure: Exposure, brightening: float = 0) -> Exposure:
+def without_bursts(exposure: Exposure) -> Exposure:
     """The exposure without those moments in which most pixels fire one way.
 
-    A light that is switched looks just the same. So a burst stays if `brightening`, the change of log brightness from a
-    frame before to a frame after, bears it out.
+    A light that is switched looks just the same. So a burst stays if the exposure's `brightening` bears it out.
     """
     events, pixels = exposure.events, exposure.frame.size
     if len(events) < pixels / 2:
@@ -104,15 +103,10 @@ def without_bursts(exposure: Exposure, brightening: float = 0) -> Exposure:
             continue
         balance = 2 * burst.p.mean() - 1
         fired = len(np.unique(burst.y.astype(np.intp) * exposure.frame.shape[1] + burst.x))
-        borne_out = brightening * np.sign(balance) > _LEAST_THRESHOLD * max(len(burst) / pixels, 2)
+        borne_out = exposure.brightening * np.sign(balance) > _LEAST_THRESHOLD * max(len(burst) / pixels, 2)
         if abs(balance) > 0.6 and fired > pixels / 2 and not borne_out:
             false[run] = burst.p == (balance > 0)
     return replace(exposure, events=events[~false]) if false.any() else exposure
-
-
-def brightening(earlier: np.ndarray, later: np.ndarray) -> float:
-    """The change of log brightness from one picture to another."""
-    return float(np.log((later.mean() + 0.01) / (earlier.mean() + 0.01)))
 
 
 def _sampled(curve: np.ndarray, at: np.ndarray) -> np.ndarray:

@@ -75,6 +75,7 @@ class Exposure:
     end: int
     colour: np.ndarray | None = None  # the same frame as H×W×3, from a colour camera
     threshold: float | None = None  # the camera's, where the rest of its recording shows it
+    brightening: float = 0  # of the whole scene, in log intensity, where another frame shows it
 
     def __post_init__(self) -> None:
         frame, events = np.ascontiguousarray(self.frame, np.float32), self.events
@@ -102,9 +103,11 @@ class Exposure:
         return self.instants(self.events.t)
 
     @classmethod
-    def of(cls, frame: np.ndarray, events: Events, begin: int, end: int, threshold: float | None = None) -> "Exposure":
+    def of(
+        cls, frame: np.ndarray, events: Events, begin: int, end: int, threshold: float | None = None, change: float = 0
+    ) -> "Exposure":
         """From a frame as the camera gave it, in colour or grey."""
-        return cls(grey(frame), events, begin, end, frame if frame.ndim == 3 else None, threshold)
+        return cls(grey(frame), events, begin, end, frame if frame.ndim == 3 else None, threshold, change)
 
     @property
     def camera_frame(self) -> np.ndarray:
@@ -177,7 +180,9 @@ class Recording(Sequence[Exposure]):
         if not -len(self) <= index < len(self):
             raise IndexError(f"there is no exposure {index} in a recording of {len(self)}")
         begin, end = self.exposures[index].tolist()
-        return Exposure.of(self.frames[index], self.events_between(begin, end), begin, end, self.threshold)
+        frame, events = self.frames[index], self.events_between(begin, end)
+        change = brightening(self.frames[index - 1], frame) if index % len(self) else 0
+        return Exposure.of(frame, events, begin, end, self.threshold, change)
 
     def __repr__(self) -> str:
         height, width = self.shape
@@ -233,6 +238,11 @@ class Recording(Sequence[Exposure]):
         if np.array_equal(in_8_bits / np.float32(255), frames):
             frames = in_8_bits
         write_npz(Path(path), frames, self.exposures, events)
+
+
+def brightening(earlier: np.ndarray, later: np.ndarray) -> float:
+    """The change of log brightness from one picture to another."""
+    return float(np.log((later.mean() + 0.01) / (earlier.mean() + 0.01)))
 
 
 def write_npz(path: Path, frames: np.ndarray, exposures: ArrayLike, events: Events, **more: np.ndarray) -> None:

@@ -8,7 +8,7 @@ import numpy as np
 import torch
 from scipy.ndimage import gaussian_filter
 from torch import Tensor, nn
-from torch.nn.functional import interpolate, l1_loss
+from torch.nn.functional import avg_pool2d, interpolate, l1_loss, pixel_unshuffle
 
 from relume.evaluation.cases import Case
 from relume.events import motion
@@ -166,7 +166,7 @@ def loss(network: nn.Module, batch: Batch) -> Tensor:
     """Mostly the mean PSNR, negated, of the pictures alone and with their neighbours."""
     alone, joined, findings, large = _forward(network, batch)
     truth = batch["truth"].view_as(alone)
-    total = 0.6 * log_error(alone, truth) + 0.4 * log_error(joined, truth)
+    total = 0.6 * log_error(alone, truth) + 0.4 * log_error(joined, truth) + 0.1 * mesh(alone - truth)
     if "large" not in batch:
         total = total + drift(large, alone[:, :1])
     else:
@@ -184,6 +184,12 @@ def loss(network: nn.Module, batch: Batch) -> Tensor:
 
 def log_error(pictures: Tensor, truth: Tensor) -> Tensor:
     return torch.log((pictures - truth).square().mean((2, 3)) + 3e-5).mean()
+
+
+def mesh(errors: Tensor) -> Tensor:
+    """The log of the error's power in patterns that repeat every two pixels, which the eye finds at once."""
+    places = avg_pool2d(pixel_unshuffle(errors.flatten(0, 1)[:, None], 2), 3)  # the four places in a block
+    return torch.log((places - places.mean(1, keepdim=True)).square().mean((1, 2, 3)) + 3e-6).mean()
 
 
 def motion_error(found: Tensor, batch: Batch) -> Tensor:
