@@ -28,7 +28,7 @@ def _esl(scale: int, plan: Plan, **more: Any) -> Recipe:
         lambda: ESLNet(scale).start_as_ista(),
         partial(paper.esl_example, scale=scale),
         paper.esl_draw,
-        paper.esl_loss,
+        paper.esl_psnr_loss,
         plan,
         case_example=partial(paper.case_example, scale=scale),
         published=_published_esl,
@@ -41,7 +41,7 @@ def _published_esl(recipe: Recipe, cases: int, batch: int) -> Recipe:
     if not cases:
         raise ValueError("the paper's recipe for eSL-Net needs a simulated dataset")
     plan = replace(recipe.plan, steps=max(PAPER_EPOCHS * cases // batch, 1), minutes=None, rate=1e-3)
-    return replace(recipe, plan=plan, parents=(), adjust=None)
+    return replace(recipe, loss=paper.esl_loss, plan=plan, parents=(), adjust=None)
 
 
 def _published_autoencoder(recipe: Recipe, cases: int, batch: int) -> Recipe:

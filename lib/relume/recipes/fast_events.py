@@ -54,14 +54,14 @@ def example(photos: Sequence[Photo], rng: np.random.Generator, in_a_row: bool = 
 
 def _any_shoot(photos: Sequence[Photo], rng: np.random.Generator) -> tuple[Shoot, float, bool]:
     """A shoot, the length of the gaps beside its exposure, and whether its blur comes in steps."""
-    kind, faulty = rng.choice(["paper", "daylight", "any"], p=[0.3, 0.1, 0.6]), False
+    kind, faulty = rng.choice(["paper", "daylight", "any"], p=[0.16, 0.06, 0.78]), False
     if kind == "paper":
         shoot = paper_shoot(photos, rng, SIZE, rng.uniform(2.5, 4.5))
     elif kind == "daylight":
         shoot = daylight_shoot(photos, rng, SIZE)
     else:
-        faulty = rng.random() < 0.45
-        shoot = _lit(random_shoot(photos, rng, SIZE, faulty, nearly_sharp=rng.random() < 0.25), rng)
+        faulty = rng.random() < 0.35
+        shoot = _lit(random_shoot(photos, rng, SIZE, faulty, nearly_sharp=rng.random() < 0.12), rng)
     gap = rng.uniform(0, 1) * min(20 / shoot.pace, rng.choice([1.5, 40], p=[0.2, 0.8] if kind == "daylight" else None))
     return shoot, gap, faulty and not shoot.lamp and rng.random() < 0.35
 

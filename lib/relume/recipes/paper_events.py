@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 
 import numpy as np
+import torch
 from torch import Tensor, nn
 from torch.nn.functional import l1_loss, mse_loss
 
@@ -17,13 +18,16 @@ from relume.recipes.shots import paper_shot, random_shot
 from relume.training import Batch
 
 SIZE = 48
+_PLAIN = 0.026  # between neighbouring pixels; the noise alone gives 0.018
 _ESL_SIZE = 64  # in a smaller patch every pixel is near a border, but a step costs less
 
 
 def esl_example(photos: Sequence[Photo], rng: np.random.Generator, scale: int = 1) -> dict[str, np.ndarray]:
     """As in the paper, the truth is the picture at the exposure's start."""
     if scale == 1:
-        scene, exposure = paper_shot(photos, rng, _ESL_SIZE, rng.uniform(2.5, 4.2))
+        scene, exposure = paper_shot(photos, rng, _ESL_SIZE, rng.uniform(3, 4.3), slowest=0.25, others=0.08)
+        if np.abs(np.diff(exposure.frame)).mean() < _PLAIN and rng.random() < 0.7:  # little to learn
+            return esl_example(photos, rng)
     else:  # much of a real video stands still, and there the frame alone must give the detail
         scene, exposure = paper_shot(photos, rng, _ESL_SIZE, ZOOM, slowest=0.1)
     counts = folded_counts(exposure, 0).astype(np.uint8)  # a quarter as much to hand from process to process
@@ -60,6 +64,12 @@ def esl_draw(network: nn.Module, batch: Batch) -> Tensor:
 
 def esl_loss(network: nn.Module, batch: Batch) -> Tensor:
     return l1_loss(esl_draw(network, batch), batch["truth"])
+
+
+def esl_psnr_loss(network: nn.Module, batch: Batch) -> Tensor:
+    """The PSNR, negated. The floor keeps easy patches from counting for more than they do in a whole picture."""
+    errors = (esl_draw(network, batch).float() - batch["truth"]).square().mean((1, 2, 3))
+    return torch.log(errors + 3e-4).mean() / 2
 
 
 def dictionary_example(photos: Sequence[Photo], rng: np.random.Generator) -> dict[str, np.ndarray]:

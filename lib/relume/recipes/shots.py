@@ -10,7 +10,6 @@ from relume.events.simulation.scenes import ZOOM, Photo, Scene, random_scene
 from relume.events.simulation.sensor import PAPER_DURATION, PAPER_THRESHOLD, Sensor, simulate
 
 _HERTZ = 1e6 / PAPER_DURATION  # once an exposure
-_SLOWEST = 0.4  # pixels an exposure, among the paper's scenes
 
 
 @dataclass(frozen=True)
@@ -81,18 +80,18 @@ def random_shot(
 
 
 def paper_shot(
-    photos: Sequence[Photo], rng: np.random.Generator, size: int, zoom: float, slowest: float = _SLOWEST
+    photos: Sequence[Photo], rng: np.random.Generator, size: int, zoom: float, **more: float
 ) -> tuple[Scene, Exposure]:
     """A `paper_shoot`, and what its camera saw."""
-    shoot = paper_shoot(photos, rng, size, zoom, slowest)
+    shoot = paper_shoot(photos, rng, size, zoom, **more)
     lead = 8 if shoot.running else 0
     return shoot.scene, simulate(shoot.scene.render(np.arange(-lead, 17) / 16), shoot.sensor, lead=lead, seed=rng)
 
 
 def paper_shoot(
-    photos: Sequence[Photo], rng: np.random.Generator, size: int, zoom: float, slowest: float = _SLOWEST
+    photos: Sequence[Photo], rng: np.random.Generator, size: int, zoom: float, slowest: float = 0.4, others: float = 0.2
 ) -> Shoot:
-    """A square scene that moves as those of the paper's videos do, and its camera. One in five is another."""
+    """A square scene that moves as those of the paper's videos do, and its camera; a share of `others` differ."""
     pace = _log_uniform(rng, slowest, 12)
     speeds = pace * rng.uniform(0.4, 1.1, 1 + rng.choice(3, p=[0.45, 0.4, 0.15]))
     if len(speeds) > 1 and rng.random() < 0.4:
@@ -101,7 +100,7 @@ def paper_shoot(
     shape = size, size
     scene = random_scene(photos, shape, speeds.tolist(), rng, zoom=zoom, wobble=wobble, gains=gains, sizes=(0.2, 0.9))
     scene, sensor = _turned(scene, rng), Sensor(PAPER_THRESHOLD)
-    if rng.random() < 0.2:
+    if rng.random() < others:
         noises = rng.uniform(0, 0.05), rng.uniform(0, 0.4), rng.uniform(1, 5) / 255
         sensor = Sensor(_log_uniform(rng, 0.18, 0.5), *noises, mismatch=rng.uniform(0, 0.15))
     # In a whole frame, random events fall on still parts too, in numbers set by the motion elsewhere.
