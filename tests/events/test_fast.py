@@ -76,6 +76,14 @@ def test_between_frames_a_steady_motion_is_followed_without_any_event():
     assert psnr(between, full.frames[1]) > psnr(np.mean(kept.frames, 0), full.frames[1]) + 4
 
 
+@pytest.mark.parametrize("scale", [1, 4])
+def test_a_brief_gap_joins_its_exposures_without_a_jump(scale):
+    recording = event_sets.simulated_recording(2, shutter=0.9)
+    video = [frame for _, frame in relume.stream(recording, fps=1000, start=0.033, stop=0.043, scale=scale)]
+    steps = np.abs(np.diff(video, axis=0)).mean((1, 2))
+    assert steps.max() < 1.23 * np.median(steps)
+
+
 def test_a_gaps_ends_are_carried_along_a_known_flow():
     picture = torch.rand(8, 48)
     ends, flows = torch.stack([picture, picture.roll(8, 1)])[None], torch.zeros(1, 2, 8, 48, 2)

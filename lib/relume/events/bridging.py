@@ -7,12 +7,15 @@ import numpy as np
 import torch
 from torch.nn.functional import interpolate
 
-from relume.events import fast
+from relume.events import fast, lighting
 from relume.events.method import Method
-from relume.events.recording import Exposure
-from relume.events.timeline import Timeline
+from relume.events.recording import Exposure, Recording
+from relume.events.timeline import Segment, Timeline
 from relume.media.pictures import grey
 from relume.networks.methods import Settings
+
+# Of an exposure. In steady light, optical flow alone fills a briefer gap: a second network's pictures would pop.
+_BRIEF = 0.2
 
 
 def bridge(method: Method, timeline: Timeline, settings: Settings) -> Iterator[np.ndarray]:
@@ -36,17 +39,27 @@ def bridge(method: Method, timeline: Timeline, settings: Settings) -> Iterator[n
             if use == "shown":
                 yield picture
             elif use == "starts a gap":
-                last_picture = _at_sensor_size(picture, settings.scale)
+                last_picture = grey(picture).clip(0, 1)
             else:
-                begin, end = int(recording.exposures[segment.number - 1, 1]), exposure.begin
-                gap = Exposure(last_picture, recording.events_between(begin, end), begin, end)
-                next_picture = _at_sensor_size(picture, settings.scale)
-                finest = fast.halvings(recording, segment.number)
-                yield from fast.between(gap, next_picture, gap.instants(segment.before), settings, finest)
+                yield from _gap(recording, segment, last_picture, grey(picture).clip(0, 1), settings)
+
+
+def _gap(
+    recording: Recording, segment: Segment, first: np.ndarray, last: np.ndarray, settings: Settings
+) -> Iterator[np.ndarray]:
+    """The pictures before a segment's exposure, between `first` and `last`, which are at the result's scale."""
+    from relume.media import flow  # OpenCV is slow to import
+
+    (_, begin), (end, exposed) = recording.exposures[segment.number - 1 : segment.number + 1].tolist()
+    gap = Exposure(_at_sensor_size(first, settings.scale), recording.events_between(begin, end), begin, end)
+    at, finest = gap.instants(segment.before), fast.halvings(recording, segment.number)
+    if end - begin < _BRIEF * (exposed - end) and lighting.common_mode(gap) is None:
+        moved = flow.moved_frames(first, last, at, finest + int(np.log2(settings.scale)))
+        return (early + t * (late - early) for t, (early, late) in zip(at.tolist(), moved, strict=True))
+    return fast.between(gap, _at_sensor_size(last, settings.scale), at, settings, finest)
 
 
 def _at_sensor_size(picture: np.ndarray, scale: int) -> np.ndarray:
-    picture = grey(picture)
     if scale > 1:
         large = torch.tensor(picture)[None, None]
         picture = interpolate(large, scale_factor=1 / scale, mode="bicubic", antialias=True)[0, 0].numpy()

@@ -8,6 +8,7 @@ import numpy as np
 from relume.media.pictures import grey, to_bytes
 
 _LEAST_SIDE = 32  # that the flow finder needs
+_LEAST_HALVED = 9, 24  # and both sides, at the finest scale that it searches
 _RETURNS = 0.7  # pixels by which a flow and its reverse may miss, and still be half trusted
 
 
@@ -35,7 +36,11 @@ def sketch(first: np.ndarray, second: np.ndarray) -> np.ndarray:
 
 
 def _found(finder: cv2.DISOpticalFlow, first: np.ndarray, second: np.ndarray) -> np.ndarray:
-    (height, width), margin = first.shape[:2], [(0, max(_LEAST_SIDE - side, 0)) for side in first.shape[:2]]
+    height, width = first.shape[:2]
+    # Asked for a scale that a picture is too small for, OpenCV picks others by the width alone, and may crash.
+    shorter, longer = (max(_LEAST_SIDE, side << finder.getFinestScale()) for side in _LEAST_HALVED)
+    least = (shorter, longer) if height <= width else (longer, shorter)
+    margin = [(0, max(wanted - side, 0)) for wanted, side in zip(least, (height, width), strict=True)]
     a, b = (np.pad(to_bytes(grey(frame)), margin, "edge") for frame in (first, second))
     return finder.calc(a, b, None)[:height, :width]  # type: ignore[call-overload]
 
@@ -64,9 +69,9 @@ def warp(picture: np.ndarray, flow: np.ndarray) -> np.ndarray:
     return cv2.remap(picture, places(flow), None, cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE)  # type: ignore[call-overload]
 
 
-def moved_frames(first: np.ndarray, second: np.ndarray, at: Iterable[float]) -> Iterator[np.ndarray]:
+def moved_frames(first: np.ndarray, second: np.ndarray, at: Iterable[float], finest: int = 0) -> Iterator[np.ndarray]:
     """Both frames carried to each instant at a steady speed, as 2×H×W."""
-    forward, backward = both_ways(first, second)
+    forward, backward = both_ways(first, second, finest)
     for t in map(float, at):
         velocity = (1 - t) * forward - t * backward
         yield np.stack([warp(first, -t * velocity), warp(second, (1 - t) * velocity)])

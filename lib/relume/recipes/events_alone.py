@@ -16,8 +16,8 @@ from relume.recipes.takes import TEXTURE, Takes, chosen
 from relume.training import Batch
 
 STEPS = 5  # of a take, for each step of training; gradients reach no further back
-SMALL, LARGE = 64, 96  # the sensor's side, at first and for the last part of a run
-_SMALL_UNTIL = 0.7
+SMALL, LARGE = 80, 128  # the sensor's side, at first and for the last part of a run
+_SMALL_UNTIL = 0.8
 _TAKES = 48  # at least this many are under way, so that one step of training is not like the last
 
 

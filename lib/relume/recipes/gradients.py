@@ -48,6 +48,11 @@ def pretraining_example(sets: Mapping[str, Pictures], rng: np.random.Generator, 
     return autoencoder_example(sets[kind], rng, kind, THRESHOLDS[KINDS[kind]], shape)
 
 
+def pretraining_shape(rng: np.random.Generator) -> dict[str, Shape]:
+    """Mostly small, since a step's cost goes with its pixels."""
+    return {"shape": (64, 64) if rng.random() < 0.75 else (96, 96)}
+
+
 def pretraining_loss(network: nn.Module, batch: Batch) -> Tensor:
     """Under L1 alone, the brightness that no network can know drowns the edges, and a short run stays grey."""
     return _shortfall(autoencoder_draw(network, batch), batch["truth"])
