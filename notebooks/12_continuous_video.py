@@ -126,8 +126,8 @@ np.testing.assert_allclose(by_flow(*pair, 0.3), flow.interpolate(*pair, [0.3])[0
 # Flow moves texture without adding noise, but it must guess the way. Events know when each change happened, but are
 # noisy. `stream` uses both, through the network of [the last lesson](11_fast.py), with a second set of weights that was
 # trained for gaps. Six of its views come from integration, and are warped along the motion that it finds in the events.
-# The other two are the frames themselves, warped by the optical flow. The network learns where to trust which. (In a very
-# brief gap its pictures would stand out from those on both sides, so there `stream` uses the flow alone.)
+# The other two are the frames themselves, warped by the optical flow. The network learns where to trust which. (In a
+# very brief gap its pictures would stand out from those on both sides, so there `stream` uses the flow alone.)
 #
 # A test needs the truth inside a gap. So we take a real recording with sharp frames, hide every other one, and ask each
 # method for the hidden ones. We also run `stream` with all the events taken away, to see what they are worth.

@@ -187,7 +187,11 @@ gallery.table("gradient/priors", Table(rows, caption), every_source)
 
 # %%
 recipes = {"the paper's recipe": curve("timed/autoencoder-faces-paper"), "ours": curve("timed/trial-autoencoder")}
-figure, axes = plt.subplots()
+figure, (axes, long) = plt.subplots(1, 2, figsize=(10, 3.4))
+shipped = curve("shipped/pretrained")
+long.plot(shipped["step"], shipped["psnr"], ".-", color="C1")
+long.set(xlabel="steps", title="Most of the shipped pretraining, on every prior")
+assert shipped["psnr"][-1] > shipped["psnr"][len(shipped) // 2] + 0.2
 for name, run in recipes.items():
     axes.plot(run["seconds"], run["psnr"], ".-", label=f"{name}: {run['step'][-1]:,.0f} steps")
 axes.set(xlabel="seconds of training", ylabel="validation PSNR (dB)", title="The autoencoder from scratch, on faces")
@@ -201,8 +205,8 @@ gallery.figure("gradient/recipes", figure, caption=caption)
 # Read this for no more than it shows. With Adam, each weight moves by about the learning rate in a step. At 0.00001, a
 # weight of a typical size here, 0.05, needs some five thousand steps to be remade, and these runs have a few hundred.
 # So the curves say why we did not use the paper's recipe on a small budget. They do not say where it would end on the
-# authors' GPUs. The shipped autoencoders saw about 30,000 examples each, which is little too, and the one for buildings
-# saw houses but no church. Their scores show what the architecture can do at least.
+# authors' GPUs. The shipped autoencoders saw about 150,000 examples each, which is little too. On the right, their
+# score was still rising late in the run, as the learning rate fell. They show what the architecture can do at least.
 #
 # ## Can a person be identified?
 #

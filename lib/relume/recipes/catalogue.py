@@ -91,8 +91,8 @@ RECIPES = {
         parents=("fast",),
     ),
     # Its steps grow dearer as it deepens, so its budget is a time.
-    "esl-x1": _esl(1, Plan(minutes=100, batch=2, rate=2e-3, weight_decay=0.01), adjust=paper.deepen),
-    "esl-x4": _esl(4, Plan(minutes=120, batch=2, rate=1e-3, weight_decay=0.01), parents=("esl-x1",)),
+    "esl-x1": _esl(1, Plan(minutes=120, batch=4, rate=2.5e-3, weight_decay=0.01), adjust=paper.deepen),
+    "esl-x4": _esl(4, Plan(minutes=120, batch=4, rate=1.2e-3, weight_decay=0.01), parents=("esl-x1",)),
     "esl-small": Recipe(
         lambda: ESLNet(width=32, atoms=32, phases=6, head=16).start_as_ista(),
         paper.small_esl_example,
