@@ -440,9 +440,8 @@ for name, (events_only, source, zoom, length) in real.items():
 
 # %% [markdown]
 # Our network draws no speckle, but it keeps the trails of small, quick things, and smooths away some faint detail that
-# the leaky sum, `cf`, keeps. It can also invent: in the first recording, the dark smudge above the middle is in neither
-# of the other pictures. And look for what no method can know. A part of the scene that never moved across the sensor
-# stays grey, and the brightness of a large plain area is only a guess.
+# the leaky sum, `cf`, keeps. Look too for what no method can know. A part of the scene that never moved across the
+# sensor stays grey, and the brightness of a large plain area is only a guess.
 #
 # ## As the events arrive
 #

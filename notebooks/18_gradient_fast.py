@@ -9,7 +9,7 @@
 # %% [markdown]
 # # Why is the best estimate grey, and what should we draw instead?
 #
-# The autoencoder works well on faces. On a photo of anything it draws faint smudges on grey, and its PSNR is about that
+# The autoencoder works well on faces. On a photo of anything it draws soft shapes on grey, and its PSNR is about that
 # of a flat grey picture. This lesson explains why grey is so hard to beat, and builds our own network, `fast`, which
 # aims instead at a picture that can be recognised. It is also quicker, takes any threshold, and holds a video still.
 #

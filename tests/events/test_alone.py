@@ -81,7 +81,9 @@ def test_a_still_minute_neither_fades_nor_drifts(take, rate):
     noise = Camera(truth[-1], sensor, END).watch(truth[-1:], [END + 60e6])
     whole = replace(recording, source=Events.join([recording.source, noise]), event_span=(0, 376 * END))
     video = [picture for _, picture in relume.stream(whole, 1e6 / END)]
-    assert np.abs(video[-1] - video[1]).mean() < 0.02
+    # The last true events are still waiting when the motion stops, and take their one step among the first false ones.
+    assert np.abs(video[-1] - video[1]).mean() < 0.03
+    assert np.abs(video[-1] - video[len(video) // 4]).mean() < 0.005
     assert video[-1].std() == pytest.approx(video[1].std(), rel=0.05)
     assert video[1].std() > 0.1
 
