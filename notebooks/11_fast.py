@@ -332,8 +332,8 @@ gallery.table("events/ablation", Table(rows, caption))
 # time `fast` is ahead of eSL-Net, even without motion. Read this with care, though. Each row is one run, so a
 # difference of a tenth of a decibel or two may be chance. And a minute and a half is very short. It favours a network
 # that starts from the double integral over one that must first learn it, and says little of where each would end.
-# [Lesson 10](10_results.py) compares the two after much longer training, and on this task its table 1 finds them about
-# level.
+# [Lesson 10](10_results.py) compares the two after much longer training, and on this task its table 1 finds eSL-Net
+# slightly ahead.
 #
 # ## Does it ever do harm?
 #

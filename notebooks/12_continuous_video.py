@@ -285,7 +285,7 @@ gallery.figure("events/neighbours", figure, caption=caption.format(*gains.values
 # %% [markdown]
 # The gain is well under 4.8 dB. A neighbour is not an equally good estimate: it is resampled, moved by a flow
 # that is a little wrong, and partly hidden. And detail that one exposure could not recover is often missing from the
-# others too. Notice also that the first instant, and the last, have no neighbour near them, and gain next to nothing.
+# others too. Notice also that the first exposure, and the last, have only one neighbour, and gain less.
 #
 # ## A lamp that flickers
 #
