@@ -54,8 +54,7 @@ def _gap(
     gap = Exposure(_at_sensor_size(first, settings.scale), recording.events_between(begin, end), begin, end)
     at, finest = gap.instants(segment.before), fast.halvings(recording, segment.number)
     if end - begin < _BRIEF * (exposed - end) and lighting.common_mode(gap) is None:
-        moved = flow.moved_frames(first, last, at, finest + int(np.log2(settings.scale)))
-        return (early + t * (late - early) for t, (early, late) in zip(at.tolist(), moved, strict=True))
+        return flow.frames_between(first, last, at, finest + int(np.log2(settings.scale)))
     return fast.between(gap, _at_sensor_size(last, settings.scale), at, settings, finest)
 
 

@@ -69,15 +69,15 @@ def warp(picture: np.ndarray, flow: np.ndarray) -> np.ndarray:
     return cv2.remap(picture, places(flow), None, cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE)  # type: ignore[call-overload]
 
 
-def moved_frames(first: np.ndarray, second: np.ndarray, at: Iterable[float], finest: int = 0) -> Iterator[np.ndarray]:
-    """Both frames carried to each instant at a steady speed, as 2×H×W."""
+def frames_between(first: np.ndarray, second: np.ndarray, at: Iterable[float], finest: int = 0) -> Iterator[np.ndarray]:
+    """Lazily, for each instant: both frames carried there at a steady speed, and cross-faded."""
     forward, backward = both_ways(first, second, finest)
     for t in map(float, at):
         velocity = (1 - t) * forward - t * backward
-        yield np.stack([warp(first, -t * velocity), warp(second, (1 - t) * velocity)])
+        early, late = warp(first, -t * velocity), warp(second, (1 - t) * velocity)
+        yield early + t * (late - early)
 
 
 def interpolate(first: np.ndarray, second: np.ndarray, at: Iterable[float]) -> np.ndarray:
     """N×H×W frames at the instants `at`, from 0 to 1. The event paper uses a network, SepConv, for this."""
-    at = list(map(float, at))
-    return np.stack([a + t * (b - a) for t, (a, b) in zip(at, moved_frames(first, second, at), strict=True)]).clip(0, 1)
+    return np.stack(list(frames_between(first, second, at))).clip(0, 1)

@@ -36,10 +36,11 @@ def example(photos: Sequence[Photo], rng: np.random.Generator, in_a_row: bool = 
     """Three exposures with their truth. Those `in_a_row` have the optical flow between their middles too."""
     shoot, gap, stepped = _any_shoot(photos, rng)
     if in_a_row:
-        row = [shoot.neighbour(0, gap), shoot, shoot.neighbour(1, gap)]  # a shaky motion
         if rng.random() < 0.65:
             shoot = replace(shoot, scene=shoot.scene.calmer((1 + gap) * rng.uniform(1, 3)))
             row = [replace(shoot, scene=shoot.scene.later(side * (1 + gap))) for side in (-1, 0, 1)]
+        else:  # a shaky motion
+            row = [shoot.neighbour(0, gap), shoot, shoot.neighbour(1, gap)]
         if rng.random() < 0.04:  # a cut to another scene
             row[rng.choice([0, 2])] = _any_shoot(photos, rng)[0]
         at = np.array([0, 0.5, min(rng.uniform(0.6, 1.3), 1)])

@@ -1,4 +1,4 @@
-"""The stored validation curves of the `trial-` recipes, which the notebooks compare."""
+"""The stored validation curves of the `trial-` recipes and of the shipped pretraining, which the notebooks plot."""
 
 from pathlib import Path
 
