@@ -336,8 +336,11 @@ gallery.figure("events/alone_inside", plots.compare(panels), caption=caption)
 #
 # reaches a limit. The sums run over the tiles, so it is a mean of $n/64$ in which each tile has the weight $n^2$, so
 # one small thing that moves in a large, still scene sets the pace. After each step, the flow that the network found
-# tells us whether the limit was too high or too low, and we move it towards three pixels a step. When a picture is
-# wanted sooner, the network runs on the events that are waiting. If they are few, that state is shown but not kept.
+# tells us whether the limit was too high or too low, and we move it towards three pixels a step. A picture that is
+# wanted sooner waits for the end of its step. If it comes after a share $u$ of the step's events, we warp the picture
+# before the step forwards by $u$ times the flow, warp the one after it back by $1 - u$ times the flow, and cross-fade
+# them. Once four pictures are waiting, the network runs on the events that there are. If those are few, that state is
+# shown but not kept.
 #
 # False events crowd too, if we wait long enough, and thousands of slightly wrong steps would wear the picture away. But
 # an edge fires neighbouring pixels alike, and noise does not. Let $s$ be the sign of each pixel's count, less the mean
@@ -361,8 +364,9 @@ times = stop + np.concatenate([[0], np.geomspace(0.01, 60, 15) * 1e6]).astype(in
 fast, before, curves = alone.Filter(network, shape), -1, {"fast": [], "the leaky sum": [], "the plain sum": []}
 for now in times:
     fast.advance(recording.events_between(before + 1, now), now)
+    fast.ask()
     so_far, before = recording.events_between(0, now), now
-    pictures = fast.picture(), np.exp(threshold * leaky(so_far, now)), np.exp(threshold * added(so_far))
+    pictures = *fast.drawn(every=True), np.exp(threshold * leaky(so_far, now)), np.exp(threshold * added(so_far))
     for curve, picture in zip(curves.values(), pictures, strict=True):
         curve.append(psnr(fitted(picture, truth), truth))
 for name, curve in curves.items():
@@ -445,10 +449,10 @@ for name, (events_only, source, zoom, length) in real.items():
 #
 # ## As the events arrive
 #
-# Nothing above looked into the future, so pictures can be drawn while the camera runs. `relume.Live` takes packets of
-# events, and returns the pictures that are ready. To try it without a camera, we replay a file at its own speed: the
-# loop hands over whatever events have come due by the wall clock. If drawing falls behind, the next packet is simply
-# longer.
+# No picture above waited for more than the next three, so pictures can be drawn while the camera runs. `relume.Live`
+# takes packets of events, and returns the pictures that are ready. To try it without a camera, we replay a file at its
+# own speed: the loop hands over whatever events have come due by the wall clock. If drawing falls behind, the next
+# packet is simply longer.
 
 # %%
 street, street_source = without_frames("street.aedat4")

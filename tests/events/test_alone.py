@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from relume import Events, Recording
 from relume.evaluation.alone import STEP, FireNet, filmed, fitted, fitted_scores
 from relume.events import alone
-from relume.events.alone_net import AloneNet
+from relume.events.alone_net import AloneNet, State, Step, partway
 from relume.events.simulation.sensor import Camera, Sensor
 from relume.events.timeline import Timeline
 from relume.networks import storage
@@ -66,6 +66,30 @@ def test_the_output_rate_hardly_matters(take):
     recording, truth = take
     scores = np.array([score(last(recording, fps), truth[-1]) for fps in (6.25, 100, 1000)])
     assert (np.ptp(scores, axis=0) < [1, 0.03]).all()
+
+
+def test_partway_through_a_step_both_pictures_have_moved_to_meet():
+    picture, flow, followed = torch.rand(1, 1, 16, 48), torch.zeros(1, 2, 4, 12), torch.full((1, 1, 4, 12), 0.5)
+    flow[:, 0] = 8
+    before, after = (State(each, each, each) for each in (picture, picture.roll(4, 3) + 1))
+    found = partway(before, Step(after, flow, followed, followed), torch.tensor([0.25, 0.5]))
+    expected = torch.cat([picture.roll(1, 3) + 0.25, picture.roll(2, 3) + 0.5])
+    torch.testing.assert_close(found[..., 5:-5], expected[..., 5:-5], atol=1e-4, rtol=0)
+
+
+def test_pictures_share_the_networks_steps_and_still_follow_the_scene(take):
+    recording, truth = take
+    runs = []
+    with storage.load(AloneNet, storage.shipped("alone")).register_forward_hook(lambda *_: runs.append(1)):
+        video = [picture for _, picture in relume.stream(recording, 2e6 / STEP)]
+    assert 0 < len(runs) < len(video) / 2
+    for step in range(20, 28):
+        assert np.argmax([score(picture, truth[step])[1] for picture in video[2 * step - 2 : 2 * step + 3 : 2]]) == 1
+
+
+def test_stopping_early_changes_no_picture(take):
+    part, whole = ([picture for _, picture in relume.stream(take[0], 700, stop=stop)] for stop in (0.051, None))
+    np.testing.assert_array_equal(part, whole[: len(part)])
 
 
 @pytest.mark.parametrize("threshold", [0.08, 0.5])

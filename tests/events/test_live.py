@@ -9,6 +9,7 @@ from helpers import EPOCH, random_exposure
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from relume import Events, Live, Recording
+from relume.events import alone
 
 SHAPE = 20, 27
 
@@ -47,7 +48,7 @@ def test_events_alone_give_streams_video_however_they_are_cut(method, tolerance,
     events = stripes()
     recording = Recording.of_events(replace(events, t=EPOCH + events.t // 100 * 100), SHAPE)  # many share a time
     early, late = replay(Live(SHAPE, fps, method=method), recording, cuts)
-    assert len(late) <= 1
+    assert len(late) <= (alone.PATIENCE if method == "fast" else 1)
     assert_same_video(early + late, relume.stream(recording, fps, method=method), tolerance)
 
 

@@ -10,7 +10,7 @@ import numba
 import numpy as np
 import torch
 
-from relume.events.alone_net import BINS, MULTIPLE, UNIT, AloneNet, State
+from relume.events.alone_net import BINS, MULTIPLE, UNIT, AloneNet, Step, partway
 from relume.events.filters import Blank
 from relume.events.recording import Events
 from relume.networks.methods import Settings
@@ -19,6 +19,7 @@ TILE = 8  # pixels to a side of the squares in which crowding is measured
 COUNTED = 10  # of one pixel's events, towards crowding: a hot pixel must not set the pace
 STRIDE = 3.0  # pixels that the scene should move in one step
 RIPE = 0.45  # the share of a stride from which a step that was taken for a picture is kept
+PATIENCE = 4  # pictures that may wait for the end of their step
 _LEAST_FULL, _FIRST_FULL, _MOST_FULL = 0.5, 1.5, 8.0  # the crowding that is taken for a stride
 DOUBTFUL, SURE = 2.0, 4.5  # agreement, from where the picture may begin to change to where it is free to
 _MOST = 40  # events that one pixel can add to a step
@@ -29,7 +30,7 @@ _SPREAD = 0.6  # the most that is shown, as the standard deviation of log bright
 
 
 class Filter:
-    """Gathers events until they are crowded enough for one step of the network."""
+    """Gathers events until they are crowded enough for one step of the network. A `filters.Drawer`."""
 
     def __init__(self, network: AloneNet, shape: tuple[int, ...], time: int = 0) -> None:
         self.network, self.shape = network, shape
@@ -40,7 +41,10 @@ class Filter:
         self.tiles = np.zeros((height // TILE, width // TILE), np.int64)
         self.sums = np.zeros(3, np.int64)  # of the waiting events, and of the tiles' squares and cubes
         self.full = _FIRST_FULL
-        self.shown: np.ndarray | None = None
+        self._asked: list[int] = []  # for each picture that is still to be drawn, the waiting events that it includes
+        self._drawn: list[np.ndarray] = []
+        self._shown: np.ndarray | None = None  # the last of those, if no event has come since
+        self._stirred = False  # whether any has come since a picture was asked for
 
     @property
     def crowding(self) -> float:
@@ -50,42 +54,73 @@ class Filter:
     def advance(self, events: Events, time: int) -> None:
         if not len(events):
             return
-        self.shown, taken = None, 0
+        self._shown, self._stirred, taken = None, True, 0
         while True:
             columns = events.x[taken:], events.y[taken:], events.p[taken:]
             taken += _gather(*columns, self.waiting, self.fired, self.tiles, self.sums, self.full * TILE**2)
             if taken == len(events):
                 return
-            self._keep(*self._stepped())
+            step = self._step()
+            self._draw(step)
+            self._keep(step)
 
-    def picture(self) -> np.ndarray:
-        """Includes the waiting events. If they are few, they go on waiting: many tiny steps would blur the picture."""
-        if self.shown is None:
-            state, stride = self._stepped()
-            if max(self.crowding / self.full, stride / STRIDE) >= RIPE:
-                self._keep(state, stride)
-            self.shown = developed(state.picture[0, 0, : self.shape[0], : self.shape[1]].cpu().numpy())
-        return self.shown.copy()
+    def ask(self) -> None:
+        """A picture waits for the end of its step, so that several share one run of the network."""
+        if self._shown is not None:
+            self._drawn.append(self._shown.copy())
+            return
+        self._asked.append(int(self.sums[0]))
+        if len(self._asked) == PATIENCE or not self._stirred:
+            self._hurry()
+        self._stirred = False
+
+    def drawn(self, every: bool = False) -> list[np.ndarray]:
+        if every and self._asked:
+            self._hurry()
+        drawn, self._drawn = self._drawn, []
+        return drawn
+
+    def _hurry(self) -> None:
+        """A step on the waiting events. If they are few, they go on waiting: many tiny steps would blur the picture."""
+        step, is_latest = self._step(), self._asked[-1] == self.sums[0]
+        self._draw(step)
+        self._shown = self._drawn[-1].copy() if is_latest else None
+        if max(self.crowding / self.full, self._stride(step) / STRIDE) >= RIPE:
+            self._keep(step)
 
     @torch.inference_mode()
-    def _stepped(self) -> tuple[State, float]:
-        """The state after the waiting events, and how far they moved. Where they look like noise, nothing changes."""
+    def _step(self) -> Step | None:
+        """What the network makes of the waiting events. Where they look like noise, nothing changes."""
         counts = _binned(self.waiting[: self.sums[0]], self.fired.size).reshape(1, -1, *self.fired.shape)
         agreement = _agreement(counts[0, :BINS].sum(0))
         if agreement.max() < SURE:
-            return self.state, 0
+            return None
         freedom = ((agreement - DOUBTFUL) / (SURE - DOUBTFUL)).clip(0, 1)[None, None]
         inputs = (torch.from_numpy(each).to(self.state.picture.device) for each in (counts, freedom))
-        state, flow, _ = self.network(self.state, *inputs)
-        every = TILE * flow.shape[-1] // self.fired.shape[1]
-        squares = np.square(flow[0, :, ::every, ::every].cpu().numpy()).sum(0)
-        return state, float(np.average(squares, weights=self.tiles**2)) ** 0.5
+        return self.network(self.state, *inputs)
 
-    def _keep(self, state: State, stride: float) -> None:
+    @torch.inference_mode()
+    def _draw(self, step: Step | None) -> None:
+        """Each picture that was asked for lies as far through the step as its events do."""
+        pictures = [(step.state if step else self.state).picture[0]] * len(self._asked)
+        if step and (shares := [count / self.sums[0] for count in self._asked if count < self.sums[0]]):
+            pictures[: len(shares)] = partway(self.state, step, step.flow.new_tensor(shares))
+        self._drawn += [developed(each[0, : self.shape[0], : self.shape[1]].cpu().numpy()) for each in pictures]
+        self._asked = []
+
+    def _stride(self, step: Step | None) -> float:
+        """How far the scene moved, where the events are."""
+        if not step:
+            return 0
+        every = TILE * step.flow.shape[-1] // self.fired.shape[1]
+        squares = np.square(step.flow[0, :, ::every, ::every].cpu().numpy()).sum(0)
+        return float(np.average(squares, weights=self.tiles**2)) ** 0.5
+
+    def _keep(self, step: Step | None) -> None:
         """How many events make a pixel of motion depends on the scene and the camera, so the last step tells."""
-        wanted = self.crowding * STRIDE / stride if stride else _FIRST_FULL
+        wanted = self.crowding * STRIDE / stride if (stride := self._stride(step)) else _FIRST_FULL
         self.full = min(max((self.full * wanted) ** 0.5, _LEAST_FULL), _MOST_FULL)
-        self.state = state
+        self.state = step.state if step else self.state
         for tally in (self.fired, self.tiles, self.sums):
             tally.fill(0)
 

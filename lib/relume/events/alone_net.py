@@ -31,6 +31,7 @@ class Step(NamedTuple):
     state: State
     flow: Tensor  # N×2×H/4×W/4: how far the scene moved in x and y, in pixels
     moving: Tensor  # N×1×H/4×W/4: the log of the odds that it moved at all
+    change: Tensor  # the same size, from 0 to 1: how much of the flow the picture followed
 
 
 class AloneNet(nn.Module):
@@ -71,7 +72,7 @@ class AloneNet(nn.Module):
 
         change = moving.sigmoid() if freedom is None else moving.sigmoid() * _enlarged(freedom, MULTIPLE // _CELL)
         slow = torch.cat([change, functional.softsign(steering[:, 3:]) * UNIT], 1)
-        change, gain, skew = _enlarged(slow, _CELL).chunk(3, 1)
+        renewed, gain, skew = _enlarged(slow, _CELL).chunk(3, 1)
         levels = levels.addcmul(signed, gain + UNIT).addcmul_(total, skew)
         moved = _moved(picture, _enlarged(flow, _CELL))
 
@@ -79,12 +80,20 @@ class AloneNet(nn.Module):
         detail = self.compare(_stacked(seen, 2 * apart, 2 * (moved - surround), 2 * (picture - moved)))
         detail = self.think(add_enlarged(detail, self.advise(features)).relu_()).relu_()
         trust, touch, doubt, lag = functional.pixel_shuffle(self.decide(detail).contiguous(), 2).float().chunk(4, 1)
-        drawn = picture.lerp(moved.addcmul(trust.sigmoid(), apart).add_(touch, alpha=UNIT), change)
+        drawn = picture.lerp(moved.addcmul(trust.sigmoid(), apart).add_(touch, alpha=UNIT), renewed)
         levels = (moved + apart).lerp(drawn.add(lag, alpha=UNIT), (doubt - 1).sigmoid())
 
         mean = drawn.mean((2, 3), keepdim=True)
         memory = memory.lerp(news.clamp(-2, 2), share.sigmoid())
-        return Step(State((drawn - mean).clamp(-12, 12), levels - mean, memory), flow, moving)
+        return Step(State((drawn - mean).clamp(-12, 12), levels - mean, memory), flow, moving, change)
+
+
+def partway(before: State, step: Step, shares: Tensor) -> Tensor:
+    """N×1×H×W pictures at N `shares` of one step: those at its two ends, moved to meet there, and cross-faded."""
+    shares, flow = shares.view(-1, 1, 1, 1), _enlarged(step.flow * step.change, _CELL)
+    ends = (picture.expand(len(shares), -1, -1, -1) for picture in (before.picture, step.state.picture))
+    early, late = map(_moved, ends, (shares * flow, (shares - 1) * flow))
+    return early.lerp_(late, shares)
 
 
 def _stacked(*planes: Tensor) -> Tensor:

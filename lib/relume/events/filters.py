@@ -25,8 +25,35 @@ class Filter(EventFilter, Protocol):
         """Take in a frame, stamped with the present time."""
 
 
+class Drawer(Protocol):
+    """Draws events alone. It may hold a picture back until a few more have been asked for."""
+
+    def advance(self, events: Events, time: int) -> None: ...
+
+    def ask(self) -> None:
+        """Ask for the picture of the present time."""
+
+    def drawn(self, every: bool = False) -> list[np.ndarray]:
+        """Hand over the pictures that are ready, in order, or `every` one that was asked for."""
+
+
+class AtOnce:
+    """A `Drawer` from a filter that holds nothing back."""
+
+    def __init__(self, blank: Callable[[tuple[int, ...], int], EventFilter], shape: tuple[int, ...], time: int) -> None:
+        self._state, self._drawn = blank(shape, time), list[np.ndarray]()
+        self.advance = self._state.advance
+
+    def ask(self) -> None:
+        self._drawn.append(self._state.picture())
+
+    def drawn(self, every: bool = False) -> list[np.ndarray]:
+        drawn, self._drawn = self._drawn, []
+        return drawn
+
+
 Start = Callable[[np.ndarray, int, float], Filter]  # from the first frame, its time, and the µs from frame to frame
-Blank = Callable[[tuple[int, ...], int], EventFilter]  # with no frame: from the sensor's shape, and a time
+Blank = Callable[[tuple[int, ...], int], Drawer]  # with no frame: from the sensor's shape, and a time
 
 
 def as_method(start: Start) -> Method:
@@ -63,7 +90,9 @@ def run_alone(blank: Blank, recording: Recording, times: Iterable[int], begin: i
     """The picture at each of the ascending `times`, from nothing but the events since `begin`."""
     now = read = begin - 1
     state, piece = blank(recording.shape, now), Events.join([])
-    for time in times:
+
+    def advance(time: int) -> None:
+        nonlocal now, read, piece
         while now < time:
             if now == read:  # a read is dear however short it is, so one serves several pictures
                 read += _PIECE
@@ -72,7 +101,13 @@ def run_alone(blank: Blank, recording: Recording, times: Iterable[int], begin: i
             until = min(time, read)
             state.advance(piece.between(now + 1, until), until)
             now = until
-        yield state.picture()
+
+    for time in times:
+        advance(time)
+        state.ask()
+        yield from state.drawn()
+    advance(recording.span[1])
+    yield from state.drawn(every=True)
 
 
 def check_within(events: Events, shape: tuple[int, ...]) -> None:

@@ -69,8 +69,8 @@ class Live:
     ) -> Pictures:
         """Take a packet of events, of any length. A polarity above 0 is ON. A packet that is refused changes nothing.
 
-        A picture is ready once a later event has come. If the camera may fall silent, say `until` what time it has sent
-        everything.
+        A picture is due once a later event has come; `fast` may hold it back for up to three more. If the camera may
+        fall silent, say `until` what time it has sent everything.
         """
         self._check_open()
         events = self._in_order(Events(np.asarray(t), np.asarray(x), np.asarray(y), np.asarray(p) > 0))
@@ -127,26 +127,28 @@ class _Alone:
     finish: Callable[[np.ndarray], np.ndarray]
     shape: tuple[int, ...]
     step: float
-    running: tuple[filters.EventFilter, Metronome] | None = None
+    running: tuple[filters.Drawer, Metronome] | None = None
+    asked: deque[int] = field(default_factory=deque)  # the times of the pictures that are not ready yet
 
-    def take(self, events: Events, whole: int) -> Pictures:
+    def take(self, events: Events, whole: int, every: bool = False) -> Pictures:
         if not self.running:
             if not len(events):
                 return []
             first = int(events.t[0])
             self.running = self.blank(self.shape, first - 1), Metronome(first, np.inf, self.step)
-        (state, metronome), pictures = self.running, []
+        state, metronome = self.running
         for time in metronome.until(whole).tolist():
             due = int(np.searchsorted(events.t, time, "right"))
             state.advance(events[:due], time)
-            pictures.append((time, self.finish(state.picture())))
+            state.ask()
+            self.asked.append(time)
             events = events[due:]
         if len(events):
             state.advance(events, int(events.t[-1]))
-        return pictures
+        return [(self.asked.popleft(), self.finish(picture)) for picture in state.drawn(every)]
 
     def close(self, latest: int | None) -> Pictures:
-        return [] if latest is None else self.take(Events.join([]), latest)
+        return [] if latest is None else self.take(Events.join([]), latest, every=True)
 
 
 class _Packets(deque[Events]):

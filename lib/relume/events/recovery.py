@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -27,8 +28,8 @@ METHODS: dict[str, Callable[[Settings], Method]] = {
 # Those that need no frame.
 ALONE: dict[str, Callable[[Settings], filters.Blank]] = {
     "fast": lambda settings: events.alone.prepare(settings),
-    "cf": lambda _: events.cf.blank,
-    "mr": lambda _: events.mr.blank,
+    "cf": lambda _: partial(filters.AtOnce, events.cf.blank),
+    "mr": lambda _: partial(filters.AtOnce, events.mr.blank),
 }
 LEAD_IN = 2 * 10**6  # µs of events alone that are watched before `start`, for the picture to form
 
@@ -104,8 +105,9 @@ def stream(
     blank, finish = choose_alone(method, Settings(weights, device, scale))
     timeline = Timeline(recording, fps, frames, start, stop)
     begin = recording.span[0] + max(round(start * 1e6) - LEAD_IN, 0)
-    pictures = filters.run_alone(blank, recording, (time for _, time in timeline.moments()), begin)
-    return ((time, finish(picture)) for (_, time), picture in zip(timeline.moments(), pictures, strict=True))
+    # A picture depends a little on the next few, so `stop` must not cut those off.
+    pictures = filters.run_alone(blank, recording, (time for _, time in replace(timeline, stop=None).moments()), begin)
+    return ((time, finish(picture)) for (_, time), picture in zip(timeline.moments(), pictures, strict=False))
 
 
 def video(chosen: Method, timeline: Timeline, settings: Settings) -> Iterator[tuple[int, np.ndarray]]:

@@ -70,7 +70,7 @@ def unrolled(
     """The loss, and the state at the end. The true flow guides the motion, which pictures alone teach slowly."""
     state, steps = State(*carried), []
     for each in counts.unbind(1):
-        state, *motion = model(state, each)
+        state, *motion, _ = model(state, each)
         steps.append((state.picture[:, 0], *motion))
     pictures, found, moving = (torch.stack(part, 1).flatten(0, 1) for part in zip(*steps, strict=True))
     with torch.autocast(truth.device.type, enabled=False):

@@ -69,9 +69,9 @@ class Takes:
         amplitude, frequency, phase = torch.where(one_camera[..., None, None], path[:, :, :1], path)
         amplitude = amplitude * draw.even(0.6, 1, *layers, 1, 1)
         angle = draw.even(0, 4, count, 1, 1).floor() * math.pi / 2 + draw.even(-1, 1, count, 1, 1) ** 5
-        zoom = (2.5 - 1.7 * draw.even(0, 1, count, 1, 1) ** 2).log()
+        zoom = (2.4 - 1.8 * draw.even(0, 1, count, 1, 1) ** 1.5).log()
         rest = torch.cat([draw.even(0, TEXTURE, *layers, 2), torch.cat([angle, zoom], 2).expand(*layers, 2)], 2)
-        pace = draw.log(0.7, 6, count, 1) * torch.where(one_camera, 1, draw.even(0.25, 1, *layers))
+        pace = draw.log(0.9, 8, count, 1) * torch.where(one_camera, 1, draw.even(0.25, 1, *layers))
 
         faulty = draw.chance(0.5, *each)
         threshold = torch.where(faulty, draw.log(0.12, 0.7, *each), draw.log(0.1, 0.45, *each))
