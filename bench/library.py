@@ -47,6 +47,9 @@ def methods(_: Path) -> Iterator[Row]:
     yield "fast, a frame of stream", grey, *peer
     yield "fast in colour, a frame of stream", per_frame(coloured), "grey", grey
     yield "fast ×4, a frame of stream", per_frame(recording, scale=4), "×1", grey
+    street = event_sets.real_recording("street.aedat4")[0]
+    daylight = replace(street, frames=[street.frames[number] for number in range(4)], exposures=street.exposures[:4])
+    yield "fast, a frame of stream with long gaps", per_frame(daylight), *peer
     for method in ("fast", "esl", "ista"):
         yield f"{method}, one frame", seconds(job := partial(recover, method=method), 3), *arithmetic(job)
 

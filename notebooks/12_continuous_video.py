@@ -287,6 +287,35 @@ gallery.figure("events/neighbours", figure, caption=caption.format(*gains.values
 # that is a little wrong, and partly hidden. And detail that one exposure could not recover is often missing from the
 # others too. Notice also that the first exposure, and the last, have only one neighbour, and gain less.
 #
+# ## Keys and tweens
+#
+# Slow motion wants dozens of pictures from one exposure, and they differ little. An animator does not draw them all
+# with equal care either: a few *key* pictures come first, and the *tweens* are filled in between. When an exposure is
+# to give more than six pictures, `stream` draws three keys, at its start, middle and end. A tween is then the problem
+# of a gap over again, with a sharp picture on each side and the events between. But here the motion is known already,
+# so both answers are cheap: the keys warped along that motion, and integration. A network of three layers mixes them,
+# and its change to the warped keys is multiplied by $4t(1 - t)$, so that the video meets each key exactly.
+#
+# Below, a long exposure gives nine pictures, of which six are tweens. Asking for only five makes `stream` draw two of
+# those instants in full, which shows what the short cut costs.
+
+# %%
+lost = []
+for seed in range(1 if quick else 4):
+    recording = event_sets.simulated_recording(3, shutter=0.9, sensor=Sensor(0.25), seed=seed)
+    tweened, in_full = (dict(relume.stream(recording, frames=count)) for count in (9, 5))
+    for moment in list(in_full)[1:4:2]:  # a quarter and three quarters of the way through
+        truth = event_sets.scene(seed, exposures=4).render(moment / (4 * period))[0]
+        lost.append(psnr(in_full[moment], truth) - psnr(tweened[moment], truth))
+assert 0 < np.mean(lost) < 1
+caption = f"Half way between two keys, where a tween is worst, it loses {np.mean(lost):.1f} dB on average."
+panels = {"drawn in full": in_full[moment], "a tween": tweened[moment], "truth": truth}
+gallery.figure("events/tweens", plots.compare(panels, zoom=(0.3, 0.3, 0.4)), caption=caption)
+
+# %% [markdown]
+# That is the price of resampling a picture twice, and of leaning on the keys at the ends, which are an exposure's
+# weakest pictures. In return a tween takes about a fifth of the time.
+#
 # ## A lamp that flickers
 #
 # A lamp on the mains brightens and dims 100 or 120 times a second. We do not see that, but an event camera does, in

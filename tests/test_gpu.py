@@ -5,6 +5,7 @@ import pytest
 import relume
 import torch
 from PIL import Image
+from relume.evaluation.alone import filmed
 from relume.recipes import adaptation, running
 from relume.recipes.catalogue import RECIPES
 from skimage import data
@@ -20,11 +21,16 @@ def test_an_exposure(case, method, scale):
     np.testing.assert_allclose(gpu, cpu, atol=2 / 255)
 
 
-@pytest.mark.parametrize("scale", [1, 4])
-def test_a_stream(recording, scale):
-    streams = [relume.stream(recording, fps=100, scale=scale, device=each) for each in DEVICES]
+@pytest.mark.parametrize(("scale", "fps"), [(1, 100), (1, 500), (4, 100)])
+def test_a_stream(recording, scale, fps):
+    streams = [relume.stream(recording, fps=fps, scale=scale, device=each) for each in DEVICES]
     cpu, gpu = (np.stack([picture for _, picture in stream]) for stream in streams)
     assert np.abs(gpu - cpu).mean() < 0.2 / 255
+
+
+def test_events_alone():
+    cpu, gpu = (np.stack([picture for _, picture in relume.stream(filmed(1)[0], 200, device=each)]) for each in DEVICES)
+    assert np.abs(gpu - cpu).mean() < 0.2 * cpu.std()  # a step that ends a few events later changes all that follow
 
 
 @pytest.mark.parametrize("name", RECIPES)

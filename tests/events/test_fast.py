@@ -6,7 +6,7 @@ import relume
 import torch
 from relume.evaluation import event_sets
 from relume.evaluation.metrics import psnr
-from relume.events import motion
+from relume.events import detail, motion
 from relume.events.counts import counts_at
 from relume.events.fast_net import KNOTS, FastNet
 from relume.events.simulation.sensor import Sensor, simulate
@@ -103,6 +103,8 @@ def test_a_neighbour_is_read_along_the_motion_and_then_along_the_flow():
     seen = motion.follow_across(others, flows, paths, torch.tensor([[1.0]]))
     expected = picture.roll(2, 1)[:, 10:-10].expand(2, -1, -1)
     torch.testing.assert_close(seen[0, 0, :, :, 10:-10], expected, atol=1e-4, rtol=0)
+    steps = motion.steps_across(flows, paths, torch.tensor([[1.0]]))[0, 0, :, 4, 20]
+    torch.testing.assert_close(steps, torch.tensor([[-5.0, 0], [3, 0]]), atol=1e-4, rtol=0)
 
 
 @pytest.mark.parametrize(("guess", "least", "most"), [(3.5, 0.7, 1), (30, 0, 0.01)])
@@ -126,6 +128,21 @@ def test_neighbouring_exposures_lower_the_noise():
     recording = event_sets.simulated_recording(3, pace=0.1, sensor=Sensor(0.25, frame_noise=6 / 255))
     truth = event_sets.scene(0, exposures=0.4).render(0.5)[0]
     assert psnr(middles(recording)[1], truth) > psnr(relume.recover(recording[1]), truth) + 1
+
+
+def test_detail_is_borrowed_from_the_same_points_and_broad_shades_are_not():
+    fine = np.random.default_rng(0).normal(0, 0.01, (32, 96)).astype(np.float32)
+    steps, trust = np.full((1, 8, 24, 2), [2, 0], np.float32), np.ones((1, 8, 24), np.float32)
+    found = detail.borrowed(np.zeros_like(fine), [np.roll(fine, 8, 1) + 0.01], steps, trust)[:, :-16]
+    assert np.corrcoef(found.ravel(), fine[:, :-16].ravel())[0, 1] > 0.95
+    assert abs(found.mean()) < 1e-4
+    assert not detail.borrowed(np.zeros_like(fine), [fine], steps, 0 * trust).any()
+
+
+def test_neighbouring_exposures_add_detail_at_four_times_the_size():
+    recording = event_sets.simulated_recording(3, pace=0.06, sensor=Sensor(0.25, frame_noise=1 / 255))
+    truth = event_sets.scene(0, exposures=0.24).render(0.5, 4)[0]
+    assert psnr(middles(recording, scale=4)[1], truth) > psnr(relume.recover(recording[1], scale=4), truth) + 0.2
 
 
 def test_a_neighbour_from_another_scene_does_little_harm():

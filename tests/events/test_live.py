@@ -66,6 +66,16 @@ def test_frames_give_streams_video_before_the_end(method, fps, frames_early):
     assert_same_video(early + late, relume.stream(recording, fps, method=method), 1e-6)
 
 
+def test_tweens_and_seams_are_as_in_stream():
+    exposures = 40_000 * np.arange(1, 9)[:, None] + [0, 37_000]
+    recording = Recording(
+        list(np.random.default_rng(0).random((8, *SHAPE), np.float32) / 9), exposures, stripes(1, 9000, 360_000)
+    )
+    early, late = replay(Live(SHAPE, 300, with_frames=True), recording, range(0, 9000, 700))
+    assert len(early) > len(late)
+    assert_same_video(early + late, relume.stream(recording, 300), 1e-6)
+
+
 @pytest.mark.parametrize("count", [1, 2, 7])
 def test_colour_a_pause_and_enlarging_are_as_in_stream(count):
     begins = np.array([0, 40, 80, 120, 5000, 5040, 5080])[:count, None] * 1000

@@ -7,21 +7,18 @@ import numpy as np
 import torch
 from torch.nn.functional import interpolate
 
-from relume.events import fast, lighting
+from relume.events import fast, gaps
 from relume.events.method import Method
 from relume.events.recording import Exposure, Recording
 from relume.events.timeline import Segment, Timeline
 from relume.media.pictures import grey
 from relume.networks.methods import Settings
 
-# Of an exposure. In steady light, optical flow alone fills a briefer gap: a second network's pictures would pop.
-_BRIEF = 0.2
-
 
 def bridge(method: Method, timeline: Timeline, settings: Settings) -> Iterator[np.ndarray]:
-    """One picture for each moment of `timeline`. One in or before exposure n depends only on n − 3 to n + 1."""
+    """One picture for each moment of `timeline`. One in or before exposure n depends only on n − 3 to n + 2."""
     recording, last_picture = timeline.recording, np.empty(0)
-    reel = method.in_video(recording)
+    reel = method.in_video(timeline)
     for segment, following in pairwise(chain(timeline, [None])):
         assert segment is not None
         exposure = recording[segment.number]
@@ -50,10 +47,10 @@ def _gap(
     """The pictures before a segment's exposure, between `first` and `last`, which are at the result's scale."""
     from relume.media import flow  # OpenCV is slow to import
 
-    (_, begin), (end, exposed) = recording.exposures[segment.number - 1 : segment.number + 1].tolist()
+    (_, begin), (end, _) = recording.exposures[segment.number - 1 : segment.number + 1].tolist()
     gap = Exposure(_at_sensor_size(first, settings.scale), recording.events_between(begin, end), begin, end)
-    at, finest = gap.instants(segment.before), fast.halvings(recording, segment.number)
-    if end - begin < _BRIEF * (exposed - end) and lighting.common_mode(gap) is None:
+    at, finest = gap.instants(segment.before), gaps.halvings(recording, segment.number)
+    if gaps.is_seam(recording, segment.number):  # a second network's pictures would pop
         return flow.frames_between(first, last, at, finest + int(np.log2(settings.scale)))
     return fast.between(gap, _at_sensor_size(last, settings.scale), at, settings, finest)
 

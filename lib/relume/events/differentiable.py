@@ -16,12 +16,16 @@ from torch import Tensor
 _MOST_CHANGE = 20  # in log intensity, so that a hot pixel cannot overflow
 
 
-def gains(counts: Tensor, threshold: Tensor | float) -> Tensor:
-    """I(t) / I(0) = exp(c · (ON − OFF)), as B×T×H×W: equation 1."""
+def levels(counts: Tensor, threshold: Tensor | float) -> Tensor:
+    """The change of log intensity so far, c · (ON − OFF), as B×T×H×W."""
     thresholds = torch.as_tensor(threshold, dtype=counts.dtype, device=counts.device)
     thresholds = thresholds.expand(len(counts), *counts.shape[2:])
-    levels = torch.addcmul(counts[:, :, 1] * thresholds[:, 1:], counts[:, :, 0], thresholds[:, :1], value=-1)
-    return gain_of(levels)
+    return torch.addcmul(counts[:, :, 1] * thresholds[:, 1:], counts[:, :, 0], thresholds[:, :1], value=-1)
+
+
+def gains(counts: Tensor, threshold: Tensor | float) -> Tensor:
+    """I(t) / I(0) = exp(c · (ON − OFF)), as B×T×H×W: equation 1."""
+    return gain_of(levels(counts, threshold))
 
 
 def gain_of(levels: Tensor) -> Tensor:

@@ -7,7 +7,8 @@ thresholds once an exposure; then, for each instant, it follows every point thro
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
+from itertools import pairwise
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -15,16 +16,15 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from relume.events import differentiable, motion
+from relume.events.blending import BRIGHTEST, DIRECTIONS, FLOOR, centred, curvatures, planar, weighted_sum
+from relume.events.tweening import KEYS, Key, Tweener
 from relume.networks.layers import Conv, Level, Overview, Residual, add_enlarged
 
 KNOTS = np.linspace(0, 1, 11)  # the instants at which the first stage sees the event counts
 MULTIPLE = 4  # both sides of a frame must divide by this
 _VIEWS = len(KNOTS[::2]) + 2
-_DIRECTIONS = (0, 1), (1, 0), (1, 1), (1, -1)
 _WIDTH, _NARROW = 32, 16
-_FLOOR = 0.01  # lets a black pixel grow brighter
 _USUAL_THRESHOLD = 0.25
-_BRIGHTEST = 4  # times white
 
 # Layers learn best on values near 1. These scale what they read up to that, and what they write back down.
 _VIEW_GAIN, _FRAME_GAIN, _COUNT_GAIN, _NEIGHBOUR_GAIN = 8, 6, 2, 150
@@ -81,7 +81,7 @@ class Drawn(NamedTuple):
     """What training scores."""
 
     alone: Tensor  # B×N×H×W pictures, each by its own exposure
-    joined: Tensor  # the same with the neighbours' help, if there are any
+    joined: Tensor  # as in a video: with the neighbours' help if there are any, and then the tweens
     findings: Findings
     large: Tensor
 
@@ -90,12 +90,13 @@ class FastNet(nn.Module):
     """Sharp pictures from one blurry frame or, if `between`, for the time between two sharp ones.
 
     With `neighbours` it has a third stage, for video, which blends in the middles of the exposures on both sides.
+    With `tweens` it has a fourth, in `tweening`.
     """
 
-    def __init__(self, between: bool = False, neighbours: bool = False) -> None:
+    def __init__(self, between: bool = False, neighbours: bool = False, tweens: bool = False) -> None:
         super().__init__()
         self.between, self.neighbours = between, neighbours
-        self.config: dict[str, bool | str] = {"between": between, "neighbours": neighbours}
+        self.config: dict[str, Any] = {"between": between, "neighbours": neighbours, "tweens": tweens}
         # The last two views are the frames themselves. A blurry one, read far along the motion, helps to deconvolve
         # texture that was too faint to fire; sharp ones are moved by optical flow.
         self.times: Tensor
@@ -119,32 +120,33 @@ class FastNet(nn.Module):
         self.clock = nn.Sequential(Conv(_VIEWS, 64, 1, gain=2), nn.ReLU(), Conv(64, _WIDTH + _VIEWS, 1, gain=0.1))
         self.look = Conv(_VIEWS + 2, _WIDTH, 2, stride=2)
         self.refine = nn.Sequential(Residual(_WIDTH, 1, 1), Level(_WIDTH, 48, Residual(48)), Residual(_WIDTH, 1))
-        self.blend = Conv(_WIDTH, _VIEWS + 4 + len(_DIRECTIONS), 1, gain=0.05)
+        self.blend = Conv(_WIDTH, _VIEWS + 4 + len(DIRECTIONS), 1, gain=0.05)
         self.detail = nn.Sequential(Conv(_WIDTH + 4, 48), Residual(48, 1), Conv(48, 64, 1, gain=0.05))
         if neighbours:
             self.compare, self.recall = Conv(8, _NARROW, 2, stride=2), Conv(_WIDTH, _NARROW, 1, gain=0.5)
             self.trust = nn.Sequential(
                 Level(_NARROW, 24, Residual(24, 1)),
                 Residual(_NARROW, 1),
-                Conv(_NARROW, 2 + len(_DIRECTIONS), 1, gain=0.05),
+                Conv(_NARROW, 2 + len(DIRECTIONS), 1, gain=0.05),
             )
+        self.tween = Tweener(_WIDTH) if tweens else None
 
     def survey(self, frames: Tensor, counts: Tensor) -> Findings:
         """The first stage. `frames` is B×1×H×W (B×2×H×W if `between`) and `counts` is B×KNOTS×2×H×W."""
         net = counts[:, :, 1] - counts[:, :, 0]
         between_knots = _COUNT_GAIN * net.diff(dim=1).clamp_(-3, 3)
         activity = counts[:, -1].relu().log1p()
-        brightness, log_brightness = _centred(frames[:, :1]), (frames[:, -1:] + 0.03).log() + 1
+        brightness, log_brightness = centred(frames[:, :1]), (frames[:, -1:] + 0.03).log() + 1
         fine = self.read(torch.cat([between_knots, activity, brightness, log_brightness], 1))
         coarse = self.coarse(self.down(fine).add_(self.hint(self._motion_hints(frames, net))))
         fine = self.fine(add_enlarged(fine, self.up(coarse)))
 
-        noise, thresholds = functional.pixel_shuffle(_planar(self.sensor(fine)), 2).split([1, 2], 1)
+        noise, thresholds = functional.pixel_shuffle(planar(self.sensor(fine)), 2).split([1, 2], 1)
         return Findings(
             given=frames,
             frames=frames + _NOISE_UNIT * noise,
             thresholds=_USUAL_THRESHOLD * (1 + _THRESHOLD_UNIT * thresholds),
-            motion=_MOTION_UNIT * _planar(self.motion(coarse)),
+            motion=_MOTION_UNIT * planar(self.motion(coarse)),
             context=self.context(fine),
         )
 
@@ -152,7 +154,7 @@ class FastNet(nn.Module):
         """Lucas–Kanade on a rough video: the double integral at half the size, with the usual threshold."""
         with torch.autocast(frames.device.type, enabled=False):
             gains = differentiable.gain_of(_USUAL_THRESHOLD * motion.halve(net))
-            anchors = self._anchors(motion.halve(frames) + 2 * _FLOOR, gains)
+            anchors = self._anchors(motion.halve(frames) + 2 * FLOOR, gains)
             return motion.motion_hints(self._integrate(anchors, gains, frames.new_tensor(KNOTS)).log_())
 
     def stage(self, findings: Findings, counts: Tensor) -> Stage:
@@ -161,7 +163,7 @@ class FastNet(nn.Module):
         anchors = self._anchors(findings.frames, gains)
         views = self._integrate(anchors, gains[:, ::2], self.times[:-2])
         if not self.between:
-            views = torch.cat([views, *[findings.frames + _FLOOR] * 2], 1)
+            views = torch.cat([views, *[findings.frames + FLOOR] * 2], 1)
         return Stage(findings, anchors, views, motion.trajectories(findings.motion, views.shape[-2:]))
 
     def draw(self, stage: Stage, at: Tensor, counts: Tensor, flows: Tensor | None = None) -> tuple[Tensor, Tensor]:
@@ -176,7 +178,7 @@ class FastNet(nn.Module):
             now = self._integrate(stage.anchors, differentiable.gains(counts, findings.thresholds), at)[:, :, None]
             views = motion.follow(stage.views, self.times[: stage.views.shape[1]], stage.paths, at)
             if flows is not None:
-                views = torch.cat([views, motion.carry(findings.given + _FLOOR, flows, stage.paths, at)], 2)
+                views = torch.cat([views, motion.carry(findings.given + FLOOR, flows, stage.paths, at)], 2)
             differences = views.sub_(now).flatten(0, 1)
             blur = (findings.frames[:, None, :1] - now).flatten(0, 1)
             now = now.flatten(0, 1)
@@ -184,18 +186,18 @@ class FastNet(nn.Module):
             nearness = (1 - (self.times - at.reshape(-1, 1)).abs() / _NEARNESS_REACH).relu()
             instant, usual_weights = self.clock(nearness[..., None, None]).split([_WIDTH, _VIEWS], 1)
 
-        features = self.look(torch.cat([_VIEW_GAIN * differences, _centred(now), _FRAME_GAIN * blur], 1))
+        features = self.look(torch.cat([_VIEW_GAIN * differences, centred(now), _FRAME_GAIN * blur], 1))
         features += instant
         features.unflatten(0, at.shape).add_(findings.context[:, None])  # each exposure's, for all its instants
         features = self.refine(features)
-        weights, residual, smoothing = _planar(self.blend(features)).split([_VIEWS, 4, len(_DIRECTIONS)], 1)
+        weights, residual, smoothing = planar(self.blend(features)).split([_VIEWS, 4, len(DIRECTIONS)], 1)
 
         weights = torch.add(_WEIGHT_UNIT * usual_weights + _STARTING_WEIGHT, weights, alpha=_WEIGHT_UNIT)
-        sharp = _weighted_sum(differences, weights)
+        sharp = weighted_sum(differences, weights)
         sharp += now
         sharp += _RESIDUAL_UNIT * functional.pixel_shuffle(residual, 2)
-        sharp -= _FLOOR
-        return sharp + _weighted_sum(_curvatures(sharp), _SMOOTHING_UNIT * smoothing), features
+        sharp -= FLOOR
+        return sharp + weighted_sum(curvatures(sharp), _SMOOTHING_UNIT * smoothing), features
 
     def join(
         self, stage: Stage, at: Tensor, sharp: Tensor, features: Tensor, neighbours: Neighbours, middles: Tensor
@@ -213,14 +215,14 @@ class FastNet(nn.Module):
             sizes = (_NEIGHBOUR_GAIN * clues.abs()).add_(1).log_()
             clues = torch.cat([sizes - 1, sizes[:, :2].copysign(differences.detach())], 1)
         trust = self.trust(self.compare(clues) + self.recall(features))
-        weights, smoothing = _planar(trust).split([2, len(_DIRECTIONS)], 1)
-        joined = sharp + _weighted_sum(differences, (weights - 2).sigmoid())
+        weights, smoothing = planar(trust).split([2, len(DIRECTIONS)], 1)
+        joined = sharp + weighted_sum(differences, (weights - 2).sigmoid())
         # A mean of three has less noise to hide, so some of the second stage's smoothing can be taken back.
-        return joined + _weighted_sum(_curvatures(joined), _SMOOTHING_UNIT * smoothing)
+        return joined + weighted_sum(curvatures(joined), _SMOOTHING_UNIT * smoothing)
 
     def enlarge(self, sharp: Tensor, features: Tensor) -> Tensor:
         """What `draw` returned, four times as large: bicubic, plus the detail that the motion revealed."""
-        blocks = _centred(functional.pixel_unshuffle(sharp, 2)).to(features.dtype, memory_format=torch.channels_last)
+        blocks = centred(functional.pixel_unshuffle(sharp, 2)).to(features.dtype, memory_format=torch.channels_last)
         detail = self.detail(torch.cat([features, blocks], 1))
         with torch.autocast(sharp.device.type, enabled=False):
             smooth = functional.conv2d(functional.pad(sharp, (2, 2, 2, 2), "replicate"), self.bicubic, stride=2)
@@ -238,57 +240,40 @@ class FastNet(nn.Module):
     ) -> Drawn:
         """Every stage, for training.
 
-        An exposure's `neighbours` are the examples before and after it, and the second instant is 0.5. Of `every` so
-        many examples, the middle one has a square `window` of its first picture enlarged.
+        An exposure's `neighbours` are the examples before and after it. Its instants then begin with `KEYS`, and go on
+        with one between each two of those. Of `every` so many examples, the middle one has a square `window` of its
+        first picture enlarged.
         """
-        findings, size = self.survey(frames, knot_counts), (*at.shape, *frames.shape[-2:])
+        findings = self.survey(frames, knot_counts)
         with torch.autocast(at.device.type, enabled=False):
             stage = self.stage(findings, knot_counts)
             if neighbours:
                 stage = stage.steered(neighbours)
-        alone, features = self.draw(stage, at, counts, neighbours.flows if neighbours and self.between else None)
+        drawn = len(KEYS) if neighbours and self.tween else at.shape[1]
+        size, flows = (-1, drawn, *frames.shape[-2:]), neighbours.flows if neighbours and self.between else None
+        alone, features = self.draw(stage, at[:, :drawn], counts[:, :drawn], flows)
         joined = alone
         if neighbours and self.neighbours:
             own = alone.view(size)[:, 1].detach().clamp(0, 1)
-            joined = self.join(
-                stage, at, alone, features, neighbours, torch.stack([own.roll(1, 0), own.roll(-1, 0)], 1)
-            )
-        firsts = slice(every // 2 * at.shape[1], None, every * at.shape[1])
-        half = slice(window.start // 2, window.stop // 2)
+            middles = torch.stack([own.roll(1, 0), own.roll(-1, 0)], 1)
+            joined = self.join(stage, at[:, :drawn], alone, features, neighbours, middles)
+        firsts, half = slice(every // 2 * drawn, None, every * drawn), slice(window.start // 2, window.stop // 2)
         large = self.enlarge(joined[firsts, :, window, window], features[firsts, :, half, half])
-        return Drawn(alone.view(size), joined.view(size), findings, large)
+
+        video = [joined.view(size)]
+        if self.tween and drawn < at.shape[1]:
+            levels = differentiable.levels(counts, findings.thresholds).split(1, 1)
+            keys, context = map(Key.of, KEYS, video[0].split(1, 1), levels), self.tween.recall(findings.context)
+            for place, (early, late) in enumerate(pairwise(keys), drawn):
+                video.append(self.tween(early, late, context, stage.paths, at[:, place, None], levels[place]))
+        return Drawn(alone.view(size), torch.cat(video, 1), findings, large)
 
     def _anchors(self, frames: Tensor, gains: Tensor) -> Tensor:
         """The picture at the start: Y / E(0) from a blurry frame, or by each of two sharp ones."""
         if self.between:
-            return torch.stack([frames[:, 0] + _FLOOR, (frames[:, 1] + _FLOOR) / gains[:, -1]], 1)
-        return (frames + _FLOOR) / differentiable.blur(gains)
+            return torch.stack([frames[:, 0] + FLOOR, (frames[:, 1] + FLOOR) / gains[:, -1]], 1)
+        return (frames + FLOOR) / differentiable.blur(gains)
 
     def _integrate(self, anchors: Tensor, gains: Tensor, at: Tensor) -> Tensor:
         start = anchors[:, :1].lerp(anchors[:, 1:], at[..., None, None]) if self.between else anchors
-        return (start * gains).clamp_(max=_BRIGHTEST)
-
-
-def _curvatures(picture: Tensor) -> Tensor:
-    """Second differences in each direction. Adding one smooths along an edge; taking it away sharpens across."""
-    height, width = picture.shape[-2:]
-    padded = functional.pad(picture, (1, 1, 1, 1), "replicate")
-
-    def shifted(down: int, right: int) -> Tensor:
-        return padded[..., 1 + down : 1 + down + height, 1 + right : 1 + right + width]
-
-    return torch.cat([shifted(y, x) + shifted(-y, -x) for y, x in _DIRECTIONS], 1).sub_(picture, alpha=2)
-
-
-def _weighted_sum(planes: Tensor, weights: Tensor) -> Tensor:
-    """Each 2×2 block of pixels shares its weights."""
-    return functional.interpolate(weights, scale_factor=2.0).mul_(planes).sum(1, keepdim=True)
-
-
-def _centred(picture: Tensor) -> Tensor:
-    """Greys in 0..1, spread to about ±3."""
-    return 6 * picture - 2.5
-
-
-def _planar(features: Tensor) -> Tensor:
-    return features.float().contiguous()
+        return (start * gains).clamp_(max=BRIGHTEST)

@@ -33,6 +33,12 @@ class Lamp:
         return _sampled(brightness / brightness.mean(), at)
 
 
+def cleaned(exposure: Exposure) -> tuple[Exposure, Lamp | None]:
+    """The exposure without its false bursts, and its lamp. A lamp's events may come in bursts too, and those stay."""
+    lamp = find_lamp(exposure)
+    return exposure if lamp else without_bursts(exposure), lamp
+
+
 def common_mode(exposure: Exposure) -> np.ndarray | None:
     """The mean pixel's ON less OFF events so far, at even instants; None unless all parts of the frame agree on it."""
     events, (height, width) = exposure.events, exposure.frame.shape

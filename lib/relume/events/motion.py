@@ -56,12 +56,9 @@ def trajectories(motion: Tensor, shape: torch.Size) -> Tensor:
     return paths.flatten(2)
 
 
-def follow(views: Tensor, times: Tensor, paths: Tensor, at: Tensor) -> Tensor:
+def follow(views: Tensor, times: Tensor, paths: Tensor, at: Tensor, sharply: bool = False) -> Tensor:
     """What each pixel at the B×N instants `at` looked like in B×V×H×W `views` taken at V `times`: B×N×V×H×W."""
-    batch, count, height, width = views.shape
-    grid = _places(times, paths, at, width)
-    seen = functional.grid_sample(views.flatten(0, 1)[:, None], grid, padding_mode="border", align_corners=False)
-    return seen.view(batch, count, -1, height, width).transpose(1, 2)
+    return _read(views, _places(times, paths, at, views.shape[-1]), sharply)
 
 
 def steered(paths: Tensor, flows: Tensor, delays: Tensor, trust: Tensor) -> Tensor:
@@ -92,12 +89,14 @@ def follow_across(middles: Tensor, flows: Tensor, paths: Tensor, at: Tensor) -> 
     `middles` is B×2×H×W, the middle pictures of the exposure before and of the one after. The B×2×H×W×2 optical
     `flows` lead to them from this exposure's middle. Both steps are added up, so a picture is resampled once.
     """
-    height, width = middles.shape[-2:]
-    grid = _places(middles.new_tensor([0.5]), paths, at, width)
-    steps = functional.grid_sample(flows.permute(0, 1, 4, 2, 3).flatten(1, 2), grid, "nearest", "border", False)
-    steps = steps.unflatten(1, (2, 2)).permute(0, 1, 3, 4, 2)
-    grids = torch.addcmul(grid[:, None], steps, flows.new_tensor([2 / width, 2 / height]))
-    return _sharply(middles, grids.flatten(0, 1))
+    return _read(middles, _places_across(flows, paths, at).flatten(0, 1))
+
+
+def steps_across(flows: Tensor, paths: Tensor, at: Tensor) -> Tensor:
+    """How far `follow_across` goes from each pixel, as B×N×2×H×W×2."""
+    height, width = flows.shape[2:4]
+    places = _places_across(flows, paths, at).unflatten(2, (-1, height)).transpose(1, 2)
+    return (places - paths[:, -1].view(-1, 1, 1, height, width, 2)) * flows.new_tensor([width / 2, height / 2])
 
 
 def carry(ends: Tensor, flows: Tensor, paths: Tensor, at: Tensor) -> Tensor:
@@ -109,7 +108,7 @@ def carry(ends: Tensor, flows: Tensor, paths: Tensor, at: Tensor) -> Tensor:
     t, (forward, backward) = at[..., None, None, None], flows[:, :, None].unbind(1)
     velocity = ((1 - t) * forward - t * backward) * flows.new_tensor([2 / width, 2 / height])
     grid = paths[:, -1].view(-1, 1, 1, height, width, 2) + torch.stack([-t * velocity, (1 - t) * velocity], 1)
-    return _sharply(ends, grid.reshape(2 * len(ends), -1, width, 2))
+    return _read(ends, grid.reshape(2 * len(ends), -1, width, 2))
 
 
 def _places(times: Tensor, paths: Tensor, at: Tensor, width: int) -> Tensor:
@@ -119,9 +118,18 @@ def _places(times: Tensor, paths: Tensor, at: Tensor, width: int) -> Tensor:
     return torch.bmm(steps.flatten(1, 2), paths).view(len(paths) * len(times), -1, width, 2)
 
 
-def _sharply(pictures: Tensor, grid: Tensor) -> Tensor:
-    """B×V×H×W `pictures` read at such a grid, as B×N×V×H×W. Bilinear reading would blur more than noise does."""
-    seen = functional.grid_sample(pictures.flatten(0, 1)[:, None], grid, "bicubic", "border", False)
+def _places_across(flows: Tensor, paths: Tensor, at: Tensor) -> Tensor:
+    height, width = flows.shape[2:4]
+    grid = _places(flows.new_tensor([0.5]), paths, at, width)
+    steps = functional.grid_sample(flows.permute(0, 1, 4, 2, 3).flatten(1, 2), grid, "nearest", "border", False)
+    steps = steps.unflatten(1, (2, 2)).permute(0, 1, 3, 4, 2)
+    return torch.addcmul(grid[:, None], steps, flows.new_tensor([2 / width, 2 / height]))
+
+
+def _read(pictures: Tensor, grid: Tensor, sharply: bool = True) -> Tensor:
+    """B×V×H×W `pictures` at such a grid, as B×N×V×H×W. Bilinear reading is quicker, and blurs: it suits noisy ones."""
+    mode = "bicubic" if sharply else "bilinear"
+    seen = functional.grid_sample(pictures.flatten(0, 1)[:, None], grid, mode, "border", False)
     return seen.view(*pictures.shape[:2], -1, *pictures.shape[2:]).transpose(1, 2)
 
 

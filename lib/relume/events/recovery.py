@@ -111,7 +111,7 @@ def stream(
 
 
 def video(chosen: Method, timeline: Timeline, settings: Settings) -> Iterator[tuple[int, np.ndarray]]:
-    """The times and pictures of a recording with frames. `Live` counts on this to read only one segment ahead."""
+    """The times and pictures of a recording with frames. `Live` counts on this to look only two exposures ahead."""
     recording = timeline.recording
     if chosen.along:
         pictures = chosen.along(recording, (time for _, time in timeline.moments()), next(iter(timeline)).number)

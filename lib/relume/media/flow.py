@@ -10,15 +10,20 @@ from relume.media.pictures import grey, to_bytes
 _LEAST_SIDE = 32  # that the flow finder needs
 _LEAST_HALVED = 9, 24  # and both sides, at the finest scale that it searches
 _RETURNS = 0.7  # pixels by which a flow and its reverse may miss, and still be half trusted
+_ALIKE = 0.08  # of white: the most that noise is taken to set two pictures apart
 
 
 def find(first: np.ndarray, second: np.ndarray, rough: bool = False, finest: int = 0) -> np.ndarray:
     """How far each pixel of `first` has moved in `second`, as H×W×2. A `rough` answer is many times quicker.
 
-    The search stops at pictures that have been halved `finest` times.
+    The search stops at pictures that have been halved `finest` times, and is then less thorough too.
     """
     finder = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_FAST if rough else cv2.DISOPTICAL_FLOW_PRESET_MEDIUM)
     finder.setFinestScale(2 if rough else finest)
+    if finest:
+        finder.setPatchStride(4)
+        finder.setGradientDescentIterations(12)
+        finder.setVariationalRefinementIterations(2)
     return _found(finder, first, second)
 
 
@@ -67,6 +72,16 @@ def consistency(flows: np.ndarray) -> np.ndarray:
 def warp(picture: np.ndarray, flow: np.ndarray) -> np.ndarray:
     """What `picture`, of up to four channels, shows where `flow` points from each pixel."""
     return cv2.remap(picture, places(flow), None, cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE)  # type: ignore[call-overload]
+
+
+def reconciled(first: np.ndarray, second: np.ndarray) -> list[np.ndarray]:
+    """Two noisy grey pictures of nearly one moment, each averaged with the other, except where they differ by far."""
+    pair = []
+    for own, other, flow in zip((first, second), (second, first), both_ways(first, second, 1), strict=True):
+        difference = warp(other, flow) - own
+        unlikeness = cv2.GaussianBlur(np.square(difference / _ALIKE), (0, 0), 2)
+        pair.append(own + difference / (2 + 2 * unlikeness**2))
+    return pair
 
 
 def frames_between(first: np.ndarray, second: np.ndarray, at: Iterable[float], finest: int = 0) -> Iterator[np.ndarray]:

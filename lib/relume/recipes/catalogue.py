@@ -66,7 +66,7 @@ def _autoencoder(prior: str, steps: int, rate: float = 3e-4) -> Recipe:
 
 RECIPES = {
     "fast": Recipe(
-        partial(FastNet, neighbours=True),
+        partial(FastNet, neighbours=True, tweens=True),
         ours.example,
         ours.draw,
         ours.loss,

@@ -17,6 +17,8 @@ from relume.events.fast_net import KNOTS, MULTIPLE, Drawn, FastNet, Neighbours
 from relume.events.lighting import common_mode, steadied
 from relume.events.simulation.scenes import Photo
 from relume.events.simulation.sensor import Camera
+from relume.events.spans import Link
+from relume.events.tweening import KEYS
 from relume.media.pictures import grey
 from relume.networks import storage
 from relume.recipes.shots import Shoot, daylight_shoot, paper_shoot, random_shoot
@@ -24,11 +26,12 @@ from relume.training import Batch
 
 SIZE = 80
 WINDOW = slice(12, 68)  # the part of a patch on which ×4 is taught
+_ERROR_FLOOR = 3e-5
 _INPUTS = "frames", "knot_counts", "at", "counts"
 
 
 def kind_of_step(rng: np.random.Generator) -> dict[str, bool]:
-    """Only the third stage needs exposures in a row. Unrelated ones teach the first two more, for less."""
+    """Only the last two stages need exposures in a row. Unrelated ones teach the first two more, for less."""
     return {"in_a_row": rng.random() < 0.3}
 
 
@@ -43,7 +46,7 @@ def example(photos: Sequence[Photo], rng: np.random.Generator, in_a_row: bool = 
             row = [shoot.neighbour(0, gap), shoot, shoot.neighbour(1, gap)]
         if rng.random() < 0.04:  # a cut to another scene
             row[rng.choice([0, 2])] = _any_shoot(photos, rng)[0]
-        at = np.array([0, 0.5, min(rng.uniform(0.6, 1.3), 1)])
+        at = np.array([*KEYS, *rng.uniform(KEYS[:-1], KEYS[1:])])
         parts = _in_a_row([_exposure(each, at, rng, stepped) for each in row], 1 + gap, rng)
     else:
         shoots = _any_shoot(photos, rng), (shoot, gap, stepped), _any_shoot(photos, rng)
@@ -55,14 +58,16 @@ def example(photos: Sequence[Photo], rng: np.random.Generator, in_a_row: bool = 
 
 def _any_shoot(photos: Sequence[Photo], rng: np.random.Generator) -> tuple[Shoot, float, bool]:
     """A shoot, the length of the gaps beside its exposure, and whether its blur comes in steps."""
-    kind, faulty = rng.choice(["paper", "daylight", "any"], p=[0.16, 0.06, 0.78]), False
+    kind, faulty = rng.choice(["paper", "daylight", "any"], p=[0.24, 0.08, 0.68]), False
     if kind == "paper":
-        shoot = paper_shoot(photos, rng, SIZE, rng.uniform(2.5, 4.5))
+        shoot = paper_shoot(photos, rng, SIZE, rng.uniform(2.5, 4.5), slowest=0.3)
     elif kind == "daylight":
         shoot = daylight_shoot(photos, rng, SIZE)
     else:
         faulty = rng.random() < 0.35
         shoot = _lit(random_shoot(photos, rng, SIZE, faulty, nearly_sharp=rng.random() < 0.12), rng)
+    if rng.random() < (0.2 if kind == "daylight" else 0.015):
+        shoot = replace(shoot, scene=shoot.scene.neighbour(0, length=0))  # nothing moves at all
     gap = rng.uniform(0, 1) * min(20 / shoot.pace, rng.choice([1.5, 40], p=[0.2, 0.8] if kind == "daylight" else None))
     return shoot, gap, faulty and not shoot.lamp and rng.random() < 0.35
 
@@ -77,7 +82,7 @@ def gap_example(photos: Sequence[Photo], rng: np.random.Generator) -> dict[str, 
     if length < 0.1:  # a short exposure is taken in good light
         shoot = replace(shoot, sensor=replace(shoot.sensor, frame_noise=rng.uniform(0.3, 3) / 255))
     sides = [replace(shoot.neighbour(end, length=length), steady=0.5 / length) for end in (0, 1)]
-    ends = _in_a_row([_exposure(side, np.array([0, 0.5, 1]), rng) for side in sides], 1 + 1 / length, rng)
+    ends = _in_a_row([_exposure(side, np.array(KEYS), rng) for side in sides], 1 + 1 / length, rng)
     across, trust = _link(ends["truth"][0, -1], ends["truth"][1, 0], rng)
     at = np.sort(rng.uniform(-0.05, 1.05, 3).clip(0, 1))
     parts = _exposure(shoot, at, rng)
@@ -113,6 +118,7 @@ def _exposure(shoot: Shoot, at: np.ndarray, rng: np.random.Generator, stepped: b
         "at": at.astype(np.float32),
         "counts": steadied(counts_at(exposure, at), at, lamp).astype(np.float16),
         "truth": truth.clip(0, 1),
+        "noise": np.array(shoot.sensor.frame_noise, np.float32),
         "velocity": shoot.scene.velocity(at, 1 / 4),
         "lamp threshold": np.array(0 if lamp is None else shoot.sensor.threshold * shoot.sensor.skew**0.5, np.float32),
     }
@@ -134,12 +140,9 @@ def _in_a_row(exposures: list[dict[str, np.ndarray]], delay: float, rng: np.rand
 
 def _link(first: np.ndarray, second: np.ndarray, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
     """Flow both ways, and the trust in it. Noisy truths stand in for recovered pictures, which do not exist yet."""
-    from relume.media.flow import both_ways, consistency  # the other recipes run without OpenCV
-
     noise = rng.uniform(0.005, 0.04) * rng.standard_normal((2, *first.shape), np.float32)
-    first, second = gaussian_filter(np.stack([first, second]) + noise, 0.6, axes=(1, 2)).clip(0, 1)
-    flows = both_ways(first, second, finest=int(rng.random() < 0.3))
-    return flows, consistency(flows)
+    pictures = gaussian_filter(np.stack([first, second]) + noise, 0.6, axes=(1, 2)).clip(0, 1)
+    return Link.of(pictures, finest=int(rng.random() < 0.3))[1:]
 
 
 def case_example(cases: Sequence[Callable[[], Case]], rng: np.random.Generator, **_: bool) -> dict[str, np.ndarray]:
@@ -166,8 +169,11 @@ def draw(network: nn.Module, batch: Batch) -> Tensor:
 def loss(network: nn.Module, batch: Batch) -> Tensor:
     """Mostly the mean PSNR, negated, of the pictures alone and with their neighbours."""
     alone, joined, findings, large = _forward(network, batch)
-    truth = batch["truth"].view_as(alone)
-    total = 0.6 * log_error(alone, truth) + 0.4 * log_error(joined, truth) + 0.1 * mesh(alone - truth)
+    truth = batch["truth"].view_as(joined)
+    # Plain patches of a noisy frame must not outweigh the detailed ones, which make up most of a picture's error.
+    floor = 1e-5 + batch["noise"].view(-1, 1) ** 2 / 2 if "noise" in batch else _ERROR_FLOOR
+    drawn = truth[:, : alone.shape[1]]
+    total = 0.5 * log_error(alone, drawn, floor) + 0.5 * log_error(joined, truth, floor) + 0.04 * mesh(alone - drawn)
     if "large" not in batch:
         total = total + drift(large, alone[:, :1])
     else:
@@ -183,8 +189,8 @@ def loss(network: nn.Module, batch: Batch) -> Tensor:
     return total + motion_error(findings.motion, batch) + miss.mean()
 
 
-def log_error(pictures: Tensor, truth: Tensor) -> Tensor:
-    return torch.log((pictures - truth).square().mean((2, 3)) + 3e-5).mean()
+def log_error(pictures: Tensor, truth: Tensor, floor: Tensor | float = _ERROR_FLOOR) -> Tensor:
+    return torch.log((pictures - truth).square().mean((2, 3)) + floor).mean()
 
 
 def mesh(errors: Tensor) -> Tensor:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from relume.events.recording import Exposure
-from relume.events.simulation.scenes import ZOOM, Photo, Scene, random_scene
+from relume.events.simulation.scenes import Photo, Scene, random_scene
 from relume.events.simulation.sensor import PAPER_DURATION, PAPER_THRESHOLD, Sensor, simulate
 
 _HERTZ = 1e6 / PAPER_DURATION  # once an exposure
@@ -119,7 +119,7 @@ def _scene(
         speeds[0] = rng.choice([0, rng.uniform(0, min(1.5, pace))])
     light = _log_uniform(rng, 0.25, 1.3) if wild else rng.uniform(0.8, 1)
     gains = [light * _log_uniform(rng, 0.25, 2.2) if wild else light for _ in speeds]
-    zoom = rng.uniform(2, 4.2) if wild else ZOOM
+    zoom = rng.uniform(2, 4.2) if wild else rng.uniform(3.4, 5)
     wobble = _log_uniform(rng, 0.03, 0.35) * (min(pace / 5, 1) ** 2 if slow else 1)  # or a long lead would fly off
     if steady and rng.random() < 0.7:
         speeds, zoom, wobble = 0.6 * speeds, rng.uniform(3.5, 6), wobble / 4
