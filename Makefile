@@ -1,10 +1,13 @@
-PYTHON ?= python3
+# h5py and aedat have no build for 3.15 yet.
+PYTHON ?= python$(shell cat .python-version)
 # The active `relume` conda environment if there is one, and otherwise a virtual environment made here.
 VENV ?= $(if $(filter relume,$(notdir $(CONDA_PREFIX))),$(CONDA_PREFIX),.venv)
 GPU_VENV ?= .venv-gpu
-TORCH ?= torch==2.13.0
+TORCH ?= torch==2.16.0
 # Clear this for PyPI's own build of PyTorch, which on Linux is for CUDA.
 TORCH_INDEX ?= https://download.pytorch.org/whl/cpu
+# Seconds. The model hub's client overflows on a wait of years, which an environment may ask for.
+export HF_HUB_ETAG_TIMEOUT := 600
 
 BIN := $(VENV)/bin
 READY := $(VENV)/.relume-ready

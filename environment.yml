@@ -2,9 +2,9 @@
 name: relume
 channels: [conda-forge]
 dependencies:
-  - python=3.11
+  - python=3.14
   - make
   - pip
   - pip:
-      - torch==2.13.0
+      - torch==2.16.0
       - -e .[notebooks,course,test]

@@ -308,11 +308,11 @@ published = {
 figure, axes = plt.subplots(figsize=(8, 3.6))
 means = {}
 for name, video in videos.items():
-    curve = list(map(psnr, video, truths))
+    curve = list(map(psnr, video, truths, strict=True))
     means[name] = np.mean(curve[15:])
     (line,) = axes.plot(range(1, length), curve[1:], label=name)
     if name in published:
-        curve = list(map(psnr, filters.run(published[name], recording, starts), truths))
+        curve = list(map(psnr, filters.run(published[name], recording, starts), truths, strict=True))
         axes.plot(range(1, length), curve[1:], "--", color=line.get_color(), label="with its published constants")
         assert np.mean(curve[15:]) < means[name]
 assert min(means["EDI"], means["CF"]) > means["MR, from a frame"] > means["MR, from grey"]

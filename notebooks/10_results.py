@@ -526,7 +526,9 @@ def pooled_psnr(each: np.ndarray) -> float:
 frames, truths = np.stack([case.exposure.frame for case in cases]), np.stack([case.truth[0] for case in cases])
 trials = {
     "two pictures of 30 dB": Trial((np.array([30.0, 30.0]),), 30),
-    "the blurry frames above": Trial((np.array(list(map(psnr, frames, truths))),), psnr(frames, truths), 1e-3),
+    "the blurry frames above": Trial(
+        (np.array(list(map(psnr, frames, truths, strict=True))),), psnr(frames, truths), 1e-3
+    ),
 }
 check(pooled_psnr, trials)
 

@@ -354,7 +354,7 @@ def lead_over_rivals(blur: float, noise: float, threshold: float, seed: int) -> 
     shot = simulate(frames, Sensor(threshold, frame_noise=noise / 255), lead=len(before), seed=seed)
     truths = moving.render([0, 0.5])
     videos = [shot.frame] * 2, relume.recover(shot, [0, 0.5], method="edi"), relume.recover(shot, [0, 0.5])
-    frame, rival, ours = (np.mean(list(map(psnr, video, truths))) for video in videos)
+    frame, rival, ours = (np.mean(list(map(psnr, video, truths, strict=True))) for video in videos)
     return ours - max(frame, rival)
 
 

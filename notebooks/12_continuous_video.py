@@ -263,12 +263,12 @@ for axes, (title, pace) in zip(pair, {"slow motion": 0.1, "quick motion": 1.5}.i
         recording = event_sets.simulated_recording(length, pace, sensor=Sensor(0.25), seed=seed)
         times, video = map(np.array, zip(*relume.stream(recording, fps=100 if quick else 300), strict=True))
         truths = event_sets.scene(seed, exposures=pace * (length + 1)).render(times / (period * (length + 1)))
-        joined.append(list(map(psnr, video, truths)))
+        joined.append(list(map(psnr, video, truths, strict=True)))
         alone.append(np.full(len(times), np.nan))
         for exposure in recording:
             inside = (times >= exposure.begin) & (times <= exposure.end)
             pictures = relume.recover(exposure, exposure.instants(times[inside]))
-            alone[-1][inside] = list(map(psnr, pictures, truths[inside]))
+            alone[-1][inside] = list(map(psnr, pictures, truths[inside], strict=True))
     for begin, end in recording.exposures / 1000:
         axes.axvspan(begin, end, color="0.92")
     axes.plot(times / 1000, np.mean(joined, 0), ".-", label="stream")

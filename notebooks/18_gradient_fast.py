@@ -59,7 +59,7 @@ drawn = {
     "autoencoder": [gradient.recover(bits, method="autoencoder") for bits in sensed],
     "fast": [gradient.recover(bits) for bits in sensed],
 }
-ranked = np.argsort(list(map(ssim, drawn["fast"], truths)))[::-1]
+ranked = np.argsort(list(map(ssim, drawn["fast"], truths, strict=True)))[::-1]
 chosen = dict(zip("abcdef", ranked[np.linspace(0, len(truths) - 1, 6).astype(int)], strict=True))
 rows = [
     {f"({letter}) {name}": pictures[number] for letter, number in chosen.items()}
@@ -191,10 +191,10 @@ for task, (originals, results) in tasks.items():
     known, flat = features(originals), [np.full_like(each, 0.5) for each in originals]
     for name, pictures in ({"flat grey": flat} | results).items():
         scores[task, name] = score = {
-            "PSNR (dB)": np.mean(list(map(psnr, pictures, originals))),
-            "SSIM": np.mean(list(map(ssim, pictures, originals))),
+            "PSNR (dB)": np.mean(list(map(psnr, pictures, originals, strict=True))),
+            "SSIM": np.mean(list(map(ssim, pictures, originals, strict=True))),
             "contrast": np.median([each.std() / truth.std() for each, truth in zip(pictures, originals, strict=True)]),
-            "wavering": np.mean(list(map(wavering, pictures, originals))),
+            "wavering": np.mean(list(map(wavering, pictures, originals, strict=True))),
             "matched": np.mean(recognition.nearest(features(pictures), known) == np.arange(len(originals))),
         }
         about = {"set": f"{len(originals)} {task}", "method": name}
@@ -378,7 +378,7 @@ videos, source = picture_sets.clips(2 if quick else 20)
 cases = picture_sets.sensed(videos, source, "general")
 scores = relume.evaluate(cases, ways, keep=list(map(cases.name, range(len(cases)))))
 found = {name: [each[name] for each in scores.pictures.values()] for name in ways}
-flickers = {name: np.mean(list(map(flicker, found[name], videos))) for name in ways}
+flickers = {name: np.mean(list(map(flicker, found[name], videos, strict=True))) for name in ways}
 assert quick or flickers["fast, as video"] < flickers["fast, frame by frame"] / 2
 summary = scores.summary(timed=False, note="The general prior, at a threshold of 0.07.")
 rows = [row | {"flicker (grey levels)": f"{flickers[row['method']]:.2f}"} for row in summary.rows]

@@ -138,7 +138,7 @@ def train(
                 if seconds - saved_at >= plan.save_every and done < 1:
                     record()
                     saved_at = seconds
-        except (KeyboardInterrupt, SystemExit):
+        except KeyboardInterrupt, SystemExit:
             if checkpoint:
                 checkpoints.write(checkpoint, run.state())
             raise

@@ -48,7 +48,7 @@ def test_a_gpu_gives_the_cpus_result(case, scale):
 
 def test_any_instant_is_as_good_as_its_neighbours(case):
     at = [0.4, 0.437, 0.5]
-    left, middle, right = map(psnr, relume.recover(case.exposure, at), case.scene.render(at))
+    left, middle, right = map(psnr, relume.recover(case.exposure, at), case.scene.render(at), strict=True)
     assert middle > min(left, right) - 0.3
 
 

@@ -4,13 +4,10 @@ import re
 from collections.abc import Callable
 from dataclasses import fields
 from pathlib import Path
-from typing import TypeVar
 
 import click
 
 from relume.events.reading.options import Options
-
-Command = TypeVar("Command", bound=Callable[..., None])
 
 overwrite = click.option("--overwrite", is_flag=True, help="Replace an earlier result at OUT.")
 weights = click.option("--weights", type=Path, metavar="FILE", help="A checkpoint of your own.")
@@ -18,7 +15,7 @@ device = click.option("--device", help="cpu, cuda or cuda:N.  [default: a GPU if
 seed = click.option("--seed", type=click.IntRange(0), default=0, help="The same seed gives the same result.")
 
 
-def reading(command: Command) -> Command:
+def reading[Command: Callable[..., None]](command: Command) -> Command:
     """Give a command a flag for each option of `relume.read`."""
     for option in reversed(fields(Options)):
         command = click.option(_flag(option.name), **option.metadata, is_flag=option.type is bool)(command)

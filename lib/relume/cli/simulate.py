@@ -80,7 +80,7 @@ def _size(text: str | None) -> tuple[int, int] | None:
     return int(sides[2]), int(sides[1])
 
 
-def _sensor(threshold: float, faults: tuple[str, ...]) -> "Sensor":
+def _sensor(threshold: float, faults: tuple[str, ...]) -> Sensor:
     from relume.events.simulation.sensor import Sensor
 
     names, chosen = [field.name for field in fields(Sensor)], {"threshold": threshold}

@@ -48,7 +48,7 @@ def _fault(result: Any, expected: np.ndarray, tolerance: float) -> str | None:
         return "your function returned nothing"
     try:
         found = np.asarray(result, float)
-    except (TypeError, ValueError, RuntimeError):
+    except TypeError, ValueError, RuntimeError:
         return f"the answer is a number or an array of them, but yours is a {type(result).__name__}"
     if found.shape != expected.shape:
         return f"the answer has the shape {expected.shape}, but yours has {found.shape}"

@@ -12,6 +12,7 @@ from relume.evaluation import event_sets
 from relume.evaluation.metrics import our_scores
 from relume.events.recording import Events, Recording
 from relume.events.simulation.sensor import Camera, Sensor
+from relume.networks import published
 
 STEP = 5000  # µs from one true picture to the next
 _SUB_FRAMES = 4  # rendered in each step
@@ -46,7 +47,7 @@ class FireNet(nn.Module):
 
     def __init__(self, checkpoint: Path) -> None:
         super().__init__()
-        stored = torch.load(checkpoint, "cpu", weights_only=True)["state_dict"]
+        stored = published.read(checkpoint)["state_dict"]
 
         def layer(*names: str) -> nn.Conv2d:
             """The stored layers of these names, side by side."""

@@ -31,7 +31,7 @@ class Case:
     at: np.ndarray = field(default_factory=INSTANTS.copy)
     large: np.ndarray | None = None  # the truth at four times the size
 
-    def patch(self, size: int, rng: np.random.Generator) -> "Case":
+    def patch(self, size: int, rng: np.random.Generator) -> Case:
         """A random square of it."""
         top, left = _corner(self.exposure.frame.shape, size, rng)
 
@@ -71,7 +71,7 @@ class BitsCase:
     truth: np.ndarray
     prior: str = "general"
 
-    def patch(self, size: int, rng: np.random.Generator) -> "BitsCase":
+    def patch(self, size: int, rng: np.random.Generator) -> BitsCase:
         top, left = _corner(self.bits.shape[1:], size, rng)
         window = slice(None), slice(top, top + size), slice(left, left + size)
         return replace(self, bits=self.bits[window], truth=self.truth[window])

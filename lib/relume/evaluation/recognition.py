@@ -25,7 +25,7 @@ def judge(download: bool = True) -> tuple[Judge, Source]:
         from transformers import Dinov2Model
 
         model = Dinov2Model.from_pretrained(_MODEL, use_safetensors=True)
-    except (ImportError, OSError):
+    except ImportError, OSError:
         return stand_in
 
     @torch.inference_mode()

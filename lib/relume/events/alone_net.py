@@ -92,7 +92,7 @@ def partway(before: State, step: Step, shares: Tensor) -> Tensor:
     """N×1×H×W pictures at N `shares` of one step: those at its two ends, moved to meet there, and cross-faded."""
     shares, flow = shares.view(-1, 1, 1, 1), _enlarged(step.flow * step.change, _CELL)
     ends = (picture.expand(len(shares), -1, -1, -1) for picture in (before.picture, step.state.picture))
-    early, late = map(_moved, ends, (shares * flow, (shares - 1) * flow))
+    early, late = map(_moved, ends, (shares * flow, (shares - 1) * flow), strict=True)
     return early.lerp_(late, shares)
 
 

@@ -25,7 +25,7 @@ def deblur(exposure: Exposure, threshold: float, at: float) -> np.ndarray:
     return _divide(exposure.frame, double_integral(exposure, threshold, at))
 
 
-def prepare(settings: "Settings") -> Method:
+def prepare(settings: Settings) -> Method:
     from relume.events import rcan  # `relume info` uses this module, and need not wait for PyTorch
 
     return rcan.behind(Method(recover), settings)

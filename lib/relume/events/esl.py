@@ -55,7 +55,7 @@ class ESLNet(nn.Module):
             self.dictionary = nn.Sequential(*twice, _Conv(head, 1, gain=0.1))
 
     @torch.no_grad()
-    def start_as_ista(self) -> "ESLNet":
+    def start_as_ista(self) -> ESLNet:
         """Make the phases true ISTA steps on a random dictionary, with E falling and rising as the events say."""
         dictionary = self.synthesise.kernel
         lipschitz = torch.linalg.matrix_norm(torch.fft.fft2(dictionary, (8, 8)).permute(2, 3, 0, 1), 2).max() ** 2

@@ -8,7 +8,7 @@ import numpy as np
 from torch import Tensor, nn
 
 from relume.events import lighting, method
-from relume.events.fast_net import MULTIPLE, FastNet
+from relume.events.fast_net import KNOTS, MULTIPLE, FastNet
 from relume.events.method import Method
 from relume.events.recording import Exposure, brightening
 from relume.events.reel import Reel
@@ -20,13 +20,17 @@ from relume.networks.layers import pad_to_multiple
 from relume.networks.methods import Settings
 from relume.networks.storage import Weights
 
+__all__ = ["KNOTS", "Fast", "between", "prepare"]
+
 _TILE = 1368  # a 1920×1080 frame is drawn whole, in under 1 GB
 
 
 class Fast(nn.Module):
     """`fast` as a module on plain tensors of any size, to train through or to export. Its weights are its own.
 
+    >>> import torch
     >>> from relume.evaluation.event_sets import simulated_exposure
+    >>> from relume.events.counts import counts_at
     >>> exposure, at = simulated_exposure((50, 70)), np.array([0.25, 0.5])
     >>> inputs = exposure.frame[None], counts_at(exposure, KNOTS), np.float32(at), counts_at(exposure, at)
     >>> Fast()(*(torch.tensor(each)[None] for each in inputs)).shape

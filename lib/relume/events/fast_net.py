@@ -52,7 +52,7 @@ class Stage(NamedTuple):
     views: Tensor
     paths: Tensor
 
-    def steered(self, neighbours: "Neighbours") -> "Stage":
+    def steered(self, neighbours: Neighbours) -> Stage:
         return self._replace(paths=motion.steered(self.paths, neighbours.flows, neighbours.delays, neighbours.trust))
 
 
@@ -66,7 +66,7 @@ class Neighbours:
     there: Tensor  # B×2, and zero for a neighbour that is missing
 
     @classmethod
-    def of_gap(cls, flows: Tensor, trust: Tensor) -> "Neighbours":
+    def of_gap(cls, flows: Tensor, trust: Tensor) -> Neighbours:
         """The flows from a gap's start to its end, and back, steer it as neighbours one gap away would."""
         there = flows.new_ones(len(flows), 2)
         return cls(flows, there * flows.new_tensor([1, -1]), trust, there)
@@ -263,7 +263,8 @@ class FastNet(nn.Module):
         video = [joined.view(size)]
         if self.tween and drawn < at.shape[1]:
             levels = differentiable.levels(counts, findings.thresholds).split(1, 1)
-            keys, context = map(Key.of, KEYS, video[0].split(1, 1), levels), self.tween.recall(findings.context)
+            keys = map(Key.of, KEYS, video[0].split(1, 1), levels[:drawn], strict=True)
+            context = self.tween.recall(findings.context)
             for place, (early, late) in enumerate(pairwise(keys), drawn):
                 video.append(self.tween(early, late, context, stage.paths, at[:, place, None], levels[place]))
         return Drawn(alone.view(size), torch.cat(video, 1), findings, large)

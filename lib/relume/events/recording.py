@@ -43,15 +43,15 @@ class Events:
     def __len__(self) -> int:
         return len(self.t)
 
-    def __getitem__(self, which: slice | np.ndarray) -> "Events":
+    def __getitem__(self, which: slice | np.ndarray) -> Events:
         return Events(self.t[which], self.x[which], self.y[which], self.p[which])
 
-    def between(self, begin: int, end: int) -> "Events":
+    def between(self, begin: int, end: int) -> Events:
         """The events from `begin` to `end`, both included."""
         return self[np.searchsorted(self.t, begin) : np.searchsorted(self.t, end, "right")]
 
     @classmethod
-    def join(cls, parts: Sequence["Events"]) -> "Events":
+    def join(cls, parts: Sequence[Events]) -> Events:
         """All of `parts` as one, in time order."""
         columns = (
             np.concatenate([np.empty(0, kind), *(getattr(part, name) for part in parts)])
@@ -105,7 +105,7 @@ class Exposure:
     @classmethod
     def of(
         cls, frame: np.ndarray, events: Events, begin: int, end: int, threshold: float | None = None, change: float = 0
-    ) -> "Exposure":
+    ) -> Exposure:
         """From a frame as the camera gave it, in colour or grey."""
         return cls(grey(frame), events, begin, end, frame if frame.ndim == 3 else None, threshold, change)
 
@@ -114,7 +114,7 @@ class Exposure:
         """As the camera gave it, in colour or grey."""
         return self.frame if self.colour is None else self.colour
 
-    def cropped(self, top: int, left: int, height: int, width: int) -> "Exposure":
+    def cropped(self, top: int, left: int, height: int, width: int) -> Exposure:
         """The frame and the events of one rectangle."""
         events, window = self.events, (slice(top, top + height), slice(left, left + width))
         x, y = events.x - np.uint16(left), events.y - np.uint16(top)  # those before the corner wrap round
@@ -160,7 +160,7 @@ class Recording(Sequence[Exposure]):
     event_span: tuple[int, int] = (0, 0)  # the first and the last event's time, where there are no frames
 
     @classmethod
-    def of_events(cls, events: Events, size: tuple[int, ...]) -> "Recording":
+    def of_events(cls, events: Events, size: tuple[int, ...]) -> Recording:
         """Events alone, taken as they are, on a sensor whose height and width are `size`."""
         first, last = events.t[[0, -1]].tolist() if len(events) else (0, 0)
         return cls((), np.empty((0, 2), np.int64), events, sensor=tuple(size), event_span=(first, last))

@@ -1,7 +1,7 @@
 """`fast` on a whole video: each exposure is drawn with the help of the one before and the one after."""
 
 from collections.abc import Callable, Iterator
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -11,14 +11,13 @@ from relume.events.spans import Link, Side, Span
 from relume.events.timeline import Timeline
 from relume.events.tweening import KEYS
 
-T = TypeVar("T")
 _MOST_IN_FULL = 6  # pictures to an exposure; for so few, tweens would lose a little detail and save little time
 
 
-def _kept(make: Callable[["Reel", int], T]) -> Callable[["Reel", int], T]:
+def _kept[T](make: Callable[[Reel, int], T]) -> Callable[[Reel, int], T]:
     """Made once for each number, and kept until the reel has passed it."""
 
-    def recall(reel: "Reel", number: int) -> T:
+    def recall(reel: Reel, number: int) -> T:
         if (make, number) not in reel.kept:
             reel.kept[make, number] = make(reel, number)
         return reel.kept[make, number]
@@ -41,8 +40,7 @@ class Reel:
         span = self._among_neighbours(number)
         shown = self.timeline.frames or (span.exposure.end - span.exposure.begin) / self.timeline.step
         if self.scale > 1:  # enlarging reads the second stage's features, which a tween lacks
-            before, after = self._large_middles(number), self._large_middles(number + 1)
-            lenders = before[:1] + after[1:]
+            lenders = self._large_middles(number)[:1] + self._large_middles(number + 1)[1:]
             return span.pictures(at, self.scale, lenders if len(lenders) == 2 else 2 * lenders)
         if shown <= _MOST_IN_FULL or not self.network.tween:
             return span.pictures(at, 1)

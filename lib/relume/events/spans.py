@@ -29,7 +29,7 @@ class Link(NamedTuple):
     trust: np.ndarray
 
     @classmethod
-    def of(cls, pictures: np.ndarray, finest: int) -> "Link":
+    def of(cls, pictures: np.ndarray, finest: int) -> Link:
         from relume.media.flow import both_ways, consistency  # OpenCV is slow to import, and only video needs it
 
         flows = both_ways(pictures[0], pictures[1], finest)

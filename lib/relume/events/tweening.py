@@ -28,7 +28,7 @@ class Key(NamedTuple):
     start: Tensor  # the log picture at the exposure's start, by this one and the events up to it
 
     @classmethod
-    def of(cls, at: float, picture: Tensor, levels: Tensor) -> "Key":
+    def of(cls, at: float, picture: Tensor, levels: Tensor) -> Key:
         return cls(at, picture, (picture.clamp(min=0) + FLOOR).log() - levels)
 
 

@@ -28,7 +28,7 @@ class Frame:
         self.edges = cv2.GaussianBlur(bits.astype(np.float32), (0, 0), 1)
         self.own = np.dstack([picture, np.ones_like(picture)])  # a weighted sum, and its weight
 
-    def link(self, other: "Frame") -> Link:
+    def link(self, other: Frame) -> Link:
         """Where each pixel is in a neighbouring frame, and how far to trust what is there."""
         motion = flow.find(self.edges, other.edges, rough=True)
         theirs = flow.warp(other.edges, motion)

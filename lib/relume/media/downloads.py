@@ -20,7 +20,7 @@ def download(name: str) -> Path | None:
     try:
         for file in files:
             store.fetch(file, downloader=pooch.HTTPDownloader(timeout=_PATIENCE))
-    except (RequestException, PermissionError):
+    except RequestException, PermissionError:
         return None
     return store.abspath / name
 

@@ -2,15 +2,14 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 import torch
+from torch import nn
 
 from relume.networks import storage
-from relume.networks.storage import Device, Network, Weights
-
-Method = TypeVar("Method")
+from relume.networks.storage import Device, Weights
 
 
 @dataclass(frozen=True)
@@ -27,12 +26,12 @@ class Settings:
             raise ValueError(f"scale must be 1 or 4, not {self.scale!r}")
         storage.choose_device(self.device)
 
-    def network(self, kind: type[Network], shipped: str) -> Network:
+    def network[Network: nn.Module](self, kind: type[Network], shipped: str) -> Network:
         """The caller's own network, or else the shipped one of that name."""
         return storage.load(kind, self.weights or storage.shipped(shipped), self.device)
 
 
-def prepare(
+def prepare[Method](
     table: Mapping[str, Callable[[Settings], Method]],
     wrap: Callable[[Callable[..., Any], Settings], Method],
     method: str | Callable[..., Any],

@@ -4,7 +4,7 @@ import json
 from collections.abc import Callable
 from functools import lru_cache
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import torch
 from safetensors import safe_open
@@ -12,8 +12,8 @@ from safetensors.torch import save
 from torch import Tensor, nn
 
 from relume.media.files import replacing
+from relume.networks import published
 
-Network = TypeVar("Network", bound=nn.Module)
 Weights = str | Path | None
 Device = str | torch.device | None
 
@@ -38,7 +38,7 @@ def store(network: nn.Module, path: Path) -> None:
         partial.write_bytes(save(state, {"config": json.dumps(network.config)}))
 
 
-def load(kind: type[Network], path: str | Path, device: Device = None) -> Network:
+def load[Network: nn.Module](kind: type[Network], path: str | Path, device: Device = None) -> Network:
     """A stored network, ready to run. It is read once, and shared: copy it before you change it."""
     path = Path(path)
     if not path.is_file():
@@ -60,6 +60,6 @@ def _load(kind: Callable[..., Any], path: Path, modified: int, device: torch.dev
 
 def _contents(kind: Any, path: Path) -> tuple[dict[str, Any], dict[str, Tensor]]:
     if path.suffix != ".safetensors":
-        return kind.translate(torch.load(path, map_location="cpu", weights_only=True))
+        return kind.translate(published.read(path))
     with safe_open(path, "pt") as file:
         return json.loads(file.metadata()["config"]), {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118

@@ -68,7 +68,8 @@ def _any_shoot(photos: Sequence[Photo], rng: np.random.Generator) -> tuple[Shoot
         shoot = _lit(random_shoot(photos, rng, SIZE, faulty, nearly_sharp=rng.random() < 0.12), rng)
     if rng.random() < (0.2 if kind == "daylight" else 0.015):
         shoot = replace(shoot, scene=shoot.scene.neighbour(0, length=0))  # nothing moves at all
-    gap = rng.uniform(0, 1) * min(20 / shoot.pace, rng.choice([1.5, 40], p=[0.2, 0.8] if kind == "daylight" else None))
+    share, longest = rng.random(), float(rng.choice([1.5, 40], p=[0.2, 0.8] if kind == "daylight" else None))
+    gap = share * min(20 / shoot.pace, longest)
     return shoot, gap, faulty and not shoot.lamp and rng.random() < 0.35
 
 

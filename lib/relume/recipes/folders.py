@@ -4,7 +4,7 @@ import zlib
 from collections.abc import Mapping, Sequence
 from itertools import chain
 from pathlib import Path
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
 from PIL import Image
@@ -13,7 +13,6 @@ from relume.events.simulation.scenes import Photo
 from relume.gradient.priors import THRESHOLDS
 from relume.media.pictures import is_picture, read_grey
 
-T = TypeVar("T")
 # Each kind of training picture for the gradient camera, and its prior.
 KINDS = {prior: prior for prior in THRESHOLDS} | {"scenes": "general", "churches": "buildings"}
 _LARGEST = 1024, 1024
@@ -27,10 +26,10 @@ class Split(NamedTuple):
     training: Any
     validation: Any
     files: list[Path]
-    core: "Split | None" = None
+    core: Split | None = None
 
 
-def held_out(items: Sequence[T]) -> tuple[list[T], list[T]]:
+def held_out[T](items: Sequence[T]) -> tuple[list[T], list[T]]:
     """For training and for validation. Neighbours stay in pairs, because two portraits often show one person."""
     together = 2 if len(items) > 3 else 1
     held = [place // together % _HELD_OUT == 1 for place in range(len(items))]

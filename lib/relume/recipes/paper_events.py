@@ -74,7 +74,7 @@ def esl_psnr_loss(network: nn.Module, batch: Batch) -> Tensor:
 
 def dictionary_example(photos: Sequence[Photo], rng: np.random.Generator) -> dict[str, np.ndarray]:
     scene, sensor, exposure = random_shot(photos, rng, SIZE, faulty=False)
-    at = rng.choice([0, rng.random()])
+    at = float(rng.choice([0, rng.random()]))
     e = double_integral(exposure, sensor.threshold, at).clip(1e-3, 1e3).astype(np.float32)
     return {"frame": exposure.frame[None], "e": e[None], "truth": scene.render(at), "large": scene.render(at, 4)}
 

@@ -42,7 +42,7 @@ class Recipe:
     case_example: Example | None = None  # from a list of functions that each load a case of a test set
     takes_threshold: bool = False  # as an argument of `example`
     # Its paper's own recipe, from this one, the count of cases, and the examples in a step.
-    published: Callable[["Recipe", int, int], "Recipe"] | None = None
+    published: Callable[[Recipe, int, int], Recipe] | None = None
 
 
 @dataclass(frozen=True)

@@ -23,7 +23,7 @@ class Shoot:
     steady: float = 1  # for how many exposures before this one the motion stays plausible
     lamp: tuple[float, float] | None = None  # the share by which it dips, and how often in an exposure
 
-    def neighbour(self, end: int, gap: float = 0, length: float = 1) -> "Shoot":
+    def neighbour(self, end: int, gap: float = 0, length: float = 1) -> Shoot:
         """See `Scene.neighbour`."""
         lamp = self.lamp and (self.lamp[0], length * self.lamp[1])
         return replace(self, scene=self.scene.neighbour(end, gap, length), pace=length * self.pace, lamp=lamp)
@@ -164,7 +164,7 @@ def faulty_sensor(rng: np.random.Generator) -> Sensor:
         latency=_log_uniform(rng, 0.0005, 0.025) * PAPER_DURATION,
         jitter=_log_uniform(rng, 0.001, 0.02) * PAPER_DURATION,
         background_rate=_log_uniform(rng, 0.002, 0.5) * _HERTZ,
-        hot_pixels=rng.choice([0, 0.0005, 0.002]),
+        hot_pixels=float(rng.choice([0, 0.0005, 0.002])),
         hot_rate=_log_uniform(rng, 2, 40) * _HERTZ,
         column_noise=rng.uniform(0, 0.025),
     )

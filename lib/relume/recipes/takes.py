@@ -55,7 +55,7 @@ class Takes:
     ending: Tensor  # N: the chance that the take ends after each filming
 
     @classmethod
-    def of(cls, photos: Tensor, size: int) -> "Takes":
+    def of(cls, photos: Tensor, size: int) -> Takes:
         """New takes on a square sensor, each of several of the N×TEXTURE×TEXTURE `photos`. Half are faulty."""
         count, draw = len(photos), _Dice(photos.device)
         layers, each, pixels = (count, _LAYERS), (count, 1, 1, 1), (count, 1, size, size)
@@ -104,7 +104,7 @@ class Takes:
             ending=torch.where(draw.chance(0.15, count), 0.03, 0.2),
         )
 
-    def replace(self, which: Tensor, others: "Takes") -> None:
+    def replace(self, which: Tensor, others: Takes) -> None:
         for field in fields(self):
             setattr(self, field.name, chosen(which, getattr(others, field.name), getattr(self, field.name)))
 
@@ -126,7 +126,7 @@ class Takes:
         signed, total = (part.unflatten(1, (steps, BINS)) for part in (fired + on - off, fired.abs() + on + off))
         return Footage(torch.cat([signed, total.sum(2, keepdim=True)], 2), level[:, BINS::BINS], flow)
 
-    def _strides(self, steps: int, draw: "_Dice") -> Tensor:
+    def _strides(self, steps: int, draw: _Dice) -> Tensor:
         """How far each layer goes in each bin. At one of the steps, some layers stop or start, or all stop."""
         count = len(self.pace)
         after = torch.where(self.running > 0, draw.chance(0.95, count, _LAYERS), draw.chance(0.15, count, _LAYERS))
@@ -161,7 +161,7 @@ class Takes:
             flow = torch.where(cover[:, BINS::BINS, :, :, None] > 0.5, flows[:, layer], flow)
         return light, flow.movedim(-1, 2)
 
-    def _fire(self, light: Tensor, level: Tensor, draw: "_Dice") -> Tensor:
+    def _fire(self, light: Tensor, level: Tensor, draw: _Dice) -> Tensor:
         """True events, ON less OFF, in each bin."""
         lag = self.latency / (0.1 + 0.9 * light[:, 1:])
         noise = (self.threshold_noise * draw.normal(*lag.shape)).exp()
@@ -184,7 +184,7 @@ def chosen(which: Tensor, these: Tensor, others: Tensor) -> Tensor:
     return torch.where(which.view(-1, *[1] * (these.ndim - 1)), these, others)
 
 
-def _textures(photos: Tensor, draw: "_Dice") -> Tensor:
+def _textures(photos: Tensor, draw: _Dice) -> Tensor:
     """Photos of any contrast and exposure, some nearly plain, each with a random outline; some cover nothing."""
     each = len(photos), _LAYERS, 1, 1
     colours = torch.stack([photos.roll(layer, 0) for layer in range(_LAYERS)], 1).float().clamp(min=1e-3)

@@ -45,7 +45,7 @@ def read(path: Path, options: Options) -> Recording:
             with zipped.unpacked(path) as folder:
                 return _read(_innermost(folder), options)
         return _read(path, options)
-    except (FileNotFoundError, NotADirectoryError, PermissionError):
+    except FileNotFoundError, NotADirectoryError, PermissionError:
         raise
     except UnicodeDecodeError as error:
         raise ValueError(f"{path}: text must be saved as UTF-8") from error

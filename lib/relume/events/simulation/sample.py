@@ -37,7 +37,7 @@ class Sample:
         write_npz(path, to_bytes(self.frame)[None], [[self.exposure.begin, self.exposure.end]], self.events, **more)
 
     @classmethod
-    def load(cls, path: Path) -> "Sample":
+    def load(cls, path: Path) -> Sample:
         try:
             with np.load(path) as file:
                 frame, truth = (file[key][0] / np.float32(255) for key in ("frames", "truth"))

@@ -24,7 +24,7 @@ class Photo:
     smooth: np.ndarray
 
     @classmethod
-    def of(cls, image: np.ndarray) -> "Photo":
+    def of(cls, image: np.ndarray) -> Photo:
         distance = np.abs(np.arange(1 - 2 * ZOOM, 2 * ZOOM)) / ZOOM
         cubic = np.where(
             distance < 1, np.polyval([1.5, -2.5, 0, 1], distance), np.polyval([-0.5, 2.5, -4, 2], distance)
@@ -70,7 +70,7 @@ class Scene:
         """Pixels an exposure in x and y, as N×2×H×W; exact where a layer slides without turning or stretching."""
         return self._paint(at, scale, velocity=True)
 
-    def neighbour(self, end: int, gap: float = 0, length: float = 1) -> "Scene":
+    def neighbour(self, end: int, gap: float = 0, length: float = 1) -> Scene:
         """The same layers in another exposure, a `gap` before the start (`end` 0) or after the end (`end` 1) of this.
 
         It lasts `length` times as long. Its layers repeat their paths, since a cubic that is carried on soon flies off.
@@ -82,12 +82,12 @@ class Scene:
             layers.append(replace(moved, offset=meeting - moved.shifts(1 - end)[0]))
         return replace(self, layers=layers)
 
-    def calmer(self, times: float) -> "Scene":
+    def calmer(self, times: float) -> Scene:
         """Paths that bend as much in so many exposures as these do in one."""
         gentler = times ** (1.0 - _POWERS[:, None, None])
         return replace(self, layers=[replace(layer, motion=gentler * layer.motion) for layer in self.layers])
 
-    def later(self, delay: float) -> "Scene":
+    def later(self, delay: float) -> Scene:
         """The same paths, carried on for `delay` exposures. Make them `calmer` first."""
         binomials = np.array([[1, 2 * delay, 3 * delay**2], [0, 1, 3 * delay], [0, 0, 1]])
         layers = [

@@ -52,7 +52,7 @@ class Sensor:
             raise ValueError(f"both thresholds must be at least {_LEAST_THRESHOLD}, and dark_floor above 0")
 
     @classmethod
-    def ideal(cls, threshold: float = 0.2) -> "Sensor":
+    def ideal(cls, threshold: float = 0.2) -> Sensor:
         """A camera with no noise of any kind."""
         return cls(threshold, threshold_noise=0, noise_events=0, frame_noise=0)
 
