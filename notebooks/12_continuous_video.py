@@ -429,8 +429,8 @@ assert not check(lambda first, last, net: fill_gap(first, np.where(silent, first
 #
 # Independent estimates are best mixed in proportion to one over their variances. Between two frames that gives a
 # cross-fade of the logarithms, corrected by the events. Optical flow does about as well while motion is steady,
-# and only the events can show a detour. Neighbouring exposures are further estimates of the same scene. A change that
-# all pixels share is light and not motion, and is best taken out first.
+# and only the events can show a detour. Neighbouring exposures are further estimates of the same scene, and a few keys
+# carry most of a video. A change that all pixels share is light and not motion, and is best taken out first.
 #
 # Further reading: [Time Lens](https://github.com/uzh-rpg/rpg_timelens), by Tulyakov and others (2021), which
 # interpolates frames with events, and has a set of real high-speed recordings to test on.
