@@ -332,8 +332,8 @@ gallery.table("events/ablation", Table(rows, caption))
 # time `fast` is ahead of eSL-Net, even without motion. Read this with care, though. Each row is one run, so a
 # difference of a tenth of a decibel or two may be chance. And a minute and a half is very short. It favours a network
 # that starts from the double integral over one that must first learn it, and says little of where each would end.
-# [Lesson 10](10_results.py) compares the two after much longer training, and on this task its table 1 finds eSL-Net
-# slightly ahead.
+# [Lesson 10](10_results.py) compares the two after much longer training, and on this task its table 1 finds them
+# level.
 #
 # ## Does it ever do harm?
 #
@@ -363,7 +363,7 @@ leads = np.reshape(
     [lead_over_rivals(blur, noise, c, seed) for c, noise, blur, seed in product(thresholds, noises, blurs, seeds)],
     (len(thresholds), len(noises), len(blurs), len(seeds)),
 ).mean(-1)
-assert leads.min() > -0.2
+assert leads.min() > 0
 figure, grid = plt.subplots(1, len(thresholds), figsize=(11, 2.6), squeeze=False, sharey=True)
 for axes, each, cells in zip(grid[0], thresholds, leads, strict=True):
     axes.imshow(cells, cmap="RdBu", vmin=-16, vmax=16, interpolation="nearest", aspect="auto")

@@ -314,7 +314,7 @@ gallery.figure("events/tweens", plots.compare(panels, zoom=(0.3, 0.3, 0.4)), cap
 
 # %% [markdown]
 # That is the price of resampling a picture twice, and of leaning on the keys at the ends, which are an exposure's
-# weakest pictures. In return a tween takes about a fifth of the time.
+# weakest pictures. In return a tween takes about a quarter of the time.
 #
 # ## A lamp that flickers
 #

@@ -1,7 +1,7 @@
 """The last stage of `fast`, for video: any instant from the two key pictures on its sides, as in animation.
 
 Both keys are moved there along the motion. Where they disagree, something was covered or uncovered, and each pixel's
-own events say more. Choosing between those takes a fifth of the work of drawing a key.
+own events say more. Choosing between those takes a quarter of the work of drawing a key.
 """
 
 import math
