@@ -105,11 +105,20 @@ def test_a_still_minute_neither_fades_nor_drifts(take, rate):
     noise = Camera(truth[-1], sensor, END).watch(truth[-1:], [END + 60e6])
     whole = replace(recording, source=Events.join([recording.source, noise]), event_span=(0, 376 * END))
     video = [picture for _, picture in relume.stream(whole, 1e6 / END)]
-    # The last true events are still waiting when the motion stops, and take their one step among the first false ones.
+    # The last true events may still be waiting when the motion stops, and take their step among the first false ones.
     assert np.abs(video[-1] - video[1]).mean() < 0.03
     assert np.abs(video[-1] - video[len(video) // 4]).mean() < 0.005
     assert video[-1].std() == pytest.approx(video[1].std(), rel=0.05)
     assert video[1].std() > 0.1
+
+
+def test_noise_does_not_spoil_the_last_small_step_before_a_scene_stops():
+    recording, truth = filmed(5, 31)
+    end = recording.span[1]
+    noise = Camera(truth[-1], Sensor(background_rate=0.5), end).watch(truth[-1:], [end + 10e6])
+    whole = replace(recording, source=Events.join([recording.source, noise]), event_span=(0, end + 10**7))
+    video = [picture for _, picture in relume.stream(whole, 4e6 / end)]
+    assert score(video[-1], truth[-1])[0] > score(video[4], truth[-1])[0] - 0.3
 
 
 def test_a_small_thing_in_a_large_still_scene_sets_the_pace(take):

@@ -41,6 +41,7 @@ class Filter:
         self.tiles = np.zeros((height // TILE, width // TILE), np.int64)
         self.sums = np.zeros(3, np.int64)  # of the waiting events, and of the tiles' squares and cubes
         self.full = _FIRST_FULL
+        self._trial: tuple[Step | None, int] = None, 0  # a step that is not kept yet, and the events that it took
         self._asked: list[int] = []  # for each picture that is still to be drawn, the waiting events that it includes
         self._drawn: list[np.ndarray] = []
         self._shown: np.ndarray | None = None  # the last of those, if no event has come since
@@ -85,25 +86,35 @@ class Filter:
         step, is_latest = self._step(), self._asked[-1] == self.sums[0]
         self._draw(step)
         self._shown = self._drawn[-1].copy() if is_latest else None
-        if max(self.crowding / self.full, self._stride(step) / STRIDE) >= RIPE:
+        took_all = not step or self._trial[1] == self.sums[0]  # what it left may yet prove to be more than noise
+        if took_all and max(self.crowding / self.full, self._stride(step) / STRIDE) >= RIPE:
             self._keep(step)
 
     @torch.inference_mode()
     def _step(self) -> Step | None:
         """What the network makes of the waiting events. Where they look like noise, nothing changes."""
-        counts = _binned(self.waiting[: self.sums[0]], self.fired.size).reshape(1, -1, *self.fired.shape)
+        step, included = self._trial
+        if step and self._agreeing(included) is None:
+            return step  # the scene has stopped, and noise must not spoil its last step
+        if agreeing := self._agreeing(0):
+            counts, agreement = agreeing
+            freedom = ((agreement - DOUBTFUL) / (SURE - DOUBTFUL)).clip(0, 1)[None, None]
+            inputs = (torch.from_numpy(each).to(self.state.picture.device) for each in (counts, freedom))
+            self._trial = self.network(self.state, *inputs), int(self.sums[0])
+        return self._trial[0]
+
+    def _agreeing(self, first: int) -> tuple[np.ndarray, np.ndarray] | None:
+        """The counts and the agreement of the waiting events from the `first` on, unless they are all noise."""
+        counts = _binned(self.waiting[first : self.sums[0]], self.fired.size).reshape(1, -1, *self.fired.shape)
         agreement = _agreement(counts[0, :BINS].sum(0))
-        if agreement.max() < SURE:
-            return None
-        freedom = ((agreement - DOUBTFUL) / (SURE - DOUBTFUL)).clip(0, 1)[None, None]
-        inputs = (torch.from_numpy(each).to(self.state.picture.device) for each in (counts, freedom))
-        return self.network(self.state, *inputs)
+        return (counts, agreement) if agreement.max() >= SURE else None
 
     @torch.inference_mode()
     def _draw(self, step: Step | None) -> None:
         """Each picture that was asked for lies as far through the step as its events do."""
         pictures = [(step.state if step else self.state).picture[0]] * len(self._asked)
-        if step and (shares := [count / self.sums[0] for count in self._asked if count < self.sums[0]]):
+        included = self._trial[1]
+        if step and (shares := [count / included for count in self._asked if count < included]):
             pictures[: len(shares)] = partway(self.state, step, step.flow.new_tensor(shares))
         self._drawn += [developed(each[0, : self.shape[0], : self.shape[1]].cpu().numpy()) for each in pictures]
         self._asked = []
@@ -120,7 +131,7 @@ class Filter:
         """How many events make a pixel of motion depends on the scene and the camera, so the last step tells."""
         wanted = self.crowding * STRIDE / stride if (stride := self._stride(step)) else _FIRST_FULL
         self.full = min(max((self.full * wanted) ** 0.5, _LEAST_FULL), _MOST_FULL)
-        self.state = step.state if step else self.state
+        self.state, self._trial = step.state if step else self.state, (None, 0)
         for tally in (self.fired, self.tiles, self.sums):
             tally.fill(0)
 

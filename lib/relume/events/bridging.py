@@ -51,7 +51,7 @@ def _gap(
     gap = Exposure(_at_sensor_size(first, settings.scale), recording.events_between(begin, end), begin, end)
     at, finest = gap.instants(segment.before), gaps.halvings(recording, segment.number)
     if gaps.is_seam(recording, segment.number):  # a second network's pictures would pop
-        return flow.frames_between(first, last, at, finest + int(np.log2(settings.scale)))
+        return flow.frames_between(first, last, at, flow.briefly(first, last, finest + int(np.log2(settings.scale))))
     return fast.between(gap, _at_sensor_size(last, settings.scale), at, settings, finest)
 
 

@@ -77,7 +77,7 @@ def steered(paths: Tensor, flows: Tensor, delays: Tensor, trust: Tensor) -> Tens
     mean, acceleration = before.lerp(after, since / (since + until)), 2 * (after - before) / (since + until)
     shown = torch.stack([mean, acceleration / 2, torch.zeros_like(mean), acceleration], 1)
     own = paths[:, :TERMS].view_as(shown)
-    apart = (shown[:, :2] - own[:, :2].detach() / units).square().sum(-1, keepdim=True)
+    apart = torch.add(*(shown[:, :2] - own[:, :2].detach() / units).square().split(1, -1))
     agreement = torch.exp(-(apart[:, :1] + apart[:, 1:] / 4) / _AGREED**2)
     share = _MOST_STEERED * agreement * torch.maximum(early, late)[:, None]
     return torch.cat([own.lerp(shown * units, share).flatten(2), paths[:, TERMS:]], 1)

@@ -52,15 +52,17 @@ class Tweener(nn.Module):
             mixed = torch.addcmul(moved[:, :, 0], share, apart)
             by_events = (early.start.lerp(late.start, share) + levels).clamp_(max=math.log(BRIGHTEST)).exp_()
             unexplained = by_events * (late.start - early.start).clamp_(-1, 1)  # by the events between the keys
-            differences = torch.stack([apart, by_events - (mixed + FLOOR), unexplained], 2)
-            clues = torch.cat([_DIFFERENCE_GAIN * differences, centred(mixed)[:, :, None]], 2)
+            differences = apart, by_events - (mixed + FLOOR), unexplained
+            clues = torch.stack([*(_DIFFERENCE_GAIN * each for each in differences), centred(mixed)], 2)
             instant = self.clock(torch.cat([4 * share - 2, 4 * at[..., None, None] - 2], -1))
 
         features = self.look(clues.flatten(0, 1))
         features += instant.view(len(features), -1, 1, 1)
         features.unflatten(0, at.shape).add_(context[:, None])
         choices = functional.pixel_shuffle(self.decide(features.relu_()).float().contiguous(), 2)
-        weights, residual = choices.unflatten(0, at.shape).split([3, 1], 2)
-        change = (weights * differences).sum(2).add_(residual[:, :, 0], alpha=_RESIDUAL_UNIT)
+        *weights, residual = choices.unflatten(0, at.shape).unbind(2)
+        change = _RESIDUAL_UNIT * residual
+        for weight, difference in zip(weights, differences, strict=True):
+            change.addcmul_(weight, difference)
         # The change dies away towards a key, so that the video does not pop there.
         return torch.addcmul(mixed, change, 4 * share * (1 - share)).flatten(0, 1)[:, None]

@@ -63,10 +63,18 @@ def both_ways(first: np.ndarray, second: np.ndarray, finest: int = 0) -> np.ndar
     return np.stack([find(first, second, finest=finest), find(second, first, finest=finest)])
 
 
+def briefly(first: np.ndarray, second: np.ndarray, finest: int) -> np.ndarray:
+    """`both_ways` in half the time, for a motion so short that the way back is the way there, reversed."""
+    forward = find(first, second, finest=finest)
+    return np.stack([forward, -forward])
+
+
 def consistency(flows: np.ndarray) -> np.ndarray:
     """For flows `both_ways`, as 2×H×W: 1 where the way back returns to the start, and 0 where it misses by far."""
-    misses = [np.square(there + warp(back, there)).sum(-1) for there, back in (flows, flows[::-1])]
-    return np.stack([cv2.GaussianBlur(1 / (1 + miss / _RETURNS**2), (0, 0), 2) for miss in misses])
+    misses = (np.square(there + warp(back, there)) for there, back in (flows, flows[::-1]))
+    return np.stack(
+        [cv2.GaussianBlur(1 / (1 + (miss[..., 0] + miss[..., 1]) / _RETURNS**2), (0, 0), 2) for miss in misses]
+    )
 
 
 def warp(picture: np.ndarray, flow: np.ndarray) -> np.ndarray:
@@ -77,16 +85,18 @@ def warp(picture: np.ndarray, flow: np.ndarray) -> np.ndarray:
 def reconciled(first: np.ndarray, second: np.ndarray) -> list[np.ndarray]:
     """Two noisy grey pictures of nearly one moment, each averaged with the other, except where they differ by far."""
     pair = []
-    for own, other, flow in zip((first, second), (second, first), both_ways(first, second, 1), strict=True):
+    for own, other, flow in zip((first, second), (second, first), briefly(first, second, 1), strict=True):
         difference = warp(other, flow) - own
         unlikeness = cv2.GaussianBlur(np.square(difference / _ALIKE), (0, 0), 2)
         pair.append(own + difference / (2 + 2 * unlikeness**2))
     return pair
 
 
-def frames_between(first: np.ndarray, second: np.ndarray, at: Iterable[float], finest: int = 0) -> Iterator[np.ndarray]:
-    """Lazily, for each instant: both frames carried there at a steady speed, and cross-faded."""
-    forward, backward = both_ways(first, second, finest)
+def frames_between(
+    first: np.ndarray, second: np.ndarray, at: Iterable[float], flows: np.ndarray
+) -> Iterator[np.ndarray]:
+    """Lazily, for each instant: both frames carried there along the `flows` both ways, and cross-faded."""
+    forward, backward = flows
     for t in map(float, at):
         velocity = (1 - t) * forward - t * backward
         early, late = warp(first, -t * velocity), warp(second, (1 - t) * velocity)
@@ -95,4 +105,4 @@ def frames_between(first: np.ndarray, second: np.ndarray, at: Iterable[float], f
 
 def interpolate(first: np.ndarray, second: np.ndarray, at: Iterable[float]) -> np.ndarray:
     """N×H×W frames at the instants `at`, from 0 to 1. The event paper uses a network, SepConv, for this."""
-    return np.stack(list(frames_between(first, second, at))).clip(0, 1)
+    return np.stack(list(frames_between(first, second, at, both_ways(first, second)))).clip(0, 1)
