@@ -1,6 +1,7 @@
 """The one training loop: seeded, budgeted, resumable, and on as many devices as `accelerate launch` gives it."""
 
 import signal
+import sys
 import threading
 import time
 from collections.abc import Callable, Iterator
@@ -255,7 +256,14 @@ def _batches(examples: _Examples, first_step: int, device: torch.device) -> Iter
     rounds, into_round = divmod(first_step, length * plan.reuse)
     ahead = 2 + length // plan.workers if plan.workers else None  # the next round is drawn while this one is used
     examples = replace(examples, first_step=rounds * length)
-    loader = iter(DataLoader(examples, plan.batch, num_workers=plan.workers, prefetch_factor=ahead))
+    # Forked workers share the photos, and need no sampler to be importable. Only Linux forks safely.
+    context = "fork" if plan.workers and sys.platform == "linux" else None
+    options: dict[str, Any] = {
+        "num_workers": plan.workers,
+        "prefetch_factor": ahead,
+        "multiprocessing_context": context,
+    }
+    loader = iter(DataLoader(examples, plan.batch, **options))
     while True:
         fresh = [{name: part.to(device) for name, part in batch.items()} for batch in islice(loader, length)]
         yield from (fresh * plan.reuse)[into_round:]

@@ -234,6 +234,7 @@ def test_a_training_take_obeys_its_own_flow_and_thresholds():
     takes = Takes.of(torch.tensor(10 * photos - 4.5).clamp(0.05, 1), 64)
     for fault in (takes.threshold_noise, takes.latency, takes.lost, takes.noise_events, takes.background, takes.hot):
         fault.zero_()
+    takes.outages.zero_()
     takes.on[:], takes.off[:], takes.most[:], takes.running[:] = 0.01, 0.01, 999, 1
     counts, truth, flow = (part.numpy() for part in takes.film(2))
     change = truth[:, 1] - truth[:, 0]

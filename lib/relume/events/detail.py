@@ -18,11 +18,8 @@ def borrowed(large: np.ndarray, others: Iterable[np.ndarray], steps: np.ndarray,
     size, scale = large.shape[::-1], len(large) // trust.shape[1]
     differences, weights = [], []
     for other, step, its_trust in zip(others, steps, trust, strict=True):
-        places = cv2.resize(scale * step, size)
-        difference = (
-            cv2.remap(other, places, None, cv2.INTER_LINEAR | cv2.WARP_RELATIVE_MAP, borderMode=cv2.BORDER_REPLICATE)
-            - large
-        )  # type: ignore[call-overload]
+        far, how = cv2.resize(scale * step, size), cv2.INTER_LINEAR | cv2.WARP_RELATIVE_MAP
+        difference = cv2.remap(other, far, None, how, borderMode=cv2.BORDER_REPLICATE) - large  # type: ignore[call-overload]
         power = cv2.resize(np.square(difference), its_trust.shape[::-1], interpolation=cv2.INTER_AREA)
         differences.append(difference)
         weights.append(_MOST_WEIGHT * its_trust / (1 + cv2.GaussianBlur(power, (0, 0), 1) / _ALIKE**2))

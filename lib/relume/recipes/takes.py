@@ -46,6 +46,7 @@ class Takes:
     latency: Tensor  # in bins
     most: Tensor  # events that a pixel can send in one bin
     lost: Tensor
+    outages: Tensor  # the chance, for each pair of bins, that the whole sensor's events are lost for a while
     noise_events: Tensor  # for each true one
     background: Tensor  # events a pixel a step
     leak: Tensor  # the share of false events that are ON
@@ -95,6 +96,7 @@ class Takes:
             latency=faulty * draw.log(0.01, 0.5, *each),
             most=torch.where(faulty, draw.log(1, 12, *each).floor(), 99),
             lost=faulty * draw.even(0, 0.45, *each) ** 2,
+            outages=draw.chance(0.4, *each) * draw.log(0.03, 0.2, *each),
             noise_events=draw.even(-0.25, 0.45, *each).relu(),
             background=draw.log(0.001, 0.15, *each),
             leak=0.5 + draw.even(-0.5, 0.5, *each).relu(),
@@ -110,12 +112,16 @@ class Takes:
 
     def film(self, steps: int) -> Footage:
         draw = _Dice(self.pace.device)
-        strides = self._strides(steps, draw)
+        strides, out = self._strides(steps, draw), draw.chance(self.outages, len(self.pace), steps * BINS // 2, 1, 1)
+        strides[..., ::2] *= torch.where(out.flatten(1)[:, None], draw.even(1, 4, len(out), 1, 1), 1)
         travelled = self.travelled[..., None] + functional.pad(strides.cumsum(2), (1, 0))
         self.travelled = travelled[..., -1]
         light, flow = self._render(travelled)
         level = (light + self.dark_floor).log()
-        fired = self._fire(light, level, draw)
+        early, late = self._fire(light, level, draw).unflatten(1, (-1, 2)).unbind(2)
+        # Bins hold equal shares of the events that arrive, so an outage leaves none empty.
+        shared = late * draw.chance(0.5, *late.shape)
+        fired = torch.stack([torch.where(out, shared, early), late - out * shared], 2).flatten(1, 2)
 
         # While nothing moves, the false events of a long time gather into one step.
         still = (strides.sum(1) == 0)[..., None, None]
