@@ -258,12 +258,11 @@ def _batches(examples: _Examples, first_step: int, device: torch.device) -> Iter
     examples = replace(examples, first_step=rounds * length)
     # Forked workers share the photos, and need no sampler to be importable. Only Linux forks safely.
     context = "fork" if plan.workers and sys.platform == "linux" else None
-    options: dict[str, Any] = {
-        "num_workers": plan.workers,
-        "prefetch_factor": ahead,
-        "multiprocessing_context": context,
-    }
-    loader = iter(DataLoader(examples, plan.batch, **options))
+    loader = iter(
+        DataLoader(
+            examples, plan.batch, num_workers=plan.workers, prefetch_factor=ahead, multiprocessing_context=context
+        )
+    )
     while True:
         fresh = [{name: part.to(device) for name, part in batch.items()} for batch in islice(loader, length)]
         yield from (fresh * plan.reuse)[into_round:]

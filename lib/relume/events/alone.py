@@ -41,7 +41,8 @@ class Filter:
         self.tiles = np.zeros((height // TILE, width // TILE), np.int64)
         self.sums = np.zeros(3, np.int64)  # of the waiting events, and of the tiles' squares and cubes
         self.full = _FIRST_FULL
-        self._trial: tuple[Step | None, int] = None, 0  # a step that is not kept yet, and the events that it took
+        self._trial: Step | None = None  # a step that is not kept yet
+        self._included = 0  # the waiting events that it took
         self._asked: list[int] = []  # for each picture that is still to be drawn, the waiting events that it includes
         self._drawn: list[np.ndarray] = []
         self._shown: np.ndarray | None = None  # the last of those, if no event has come since
@@ -61,9 +62,9 @@ class Filter:
             taken += _gather(*columns, self.waiting, self.fired, self.tiles, self.sums, self.full * TILE**2)
             if taken == len(events):
                 return
-            step = self._step()
-            self._draw(step)
-            self._keep(step)
+            self._step()
+            self._draw()
+            self._keep()
 
     def ask(self) -> None:
         """A picture waits for the end of its step, so that several share one run of the network."""
@@ -83,25 +84,24 @@ class Filter:
 
     def _hurry(self) -> None:
         """A step on the waiting events. If they are few, they go on waiting: many tiny steps would blur the picture."""
-        step, is_latest = self._step(), self._asked[-1] == self.sums[0]
-        self._draw(step)
+        is_latest = self._asked[-1] == self.sums[0]
+        self._step()
+        self._draw()
         self._shown = self._drawn[-1].copy() if is_latest else None
-        took_all = not step or self._trial[1] == self.sums[0]  # what it left may yet prove to be more than noise
-        if took_all and max(self.crowding / self.full, self._stride(step) / STRIDE) >= RIPE:
-            self._keep(step)
+        took_all = not self._trial or self._included == self.sums[0]  # what it left may yet prove to be more than noise
+        if took_all and max(self.crowding / self.full, self._stride() / STRIDE) >= RIPE:
+            self._keep()
 
     @torch.inference_mode()
-    def _step(self) -> Step | None:
-        """What the network makes of the waiting events. Where they look like noise, nothing changes."""
-        step, included = self._trial
-        if step and self._agreeing(included) is None:
-            return step  # the scene has stopped, and noise must not spoil its last step
+    def _step(self) -> None:
+        """Try a step on the waiting events. Where they look like noise, nothing changes."""
+        if self._trial and self._agreeing(self._included) is None:
+            return  # the scene has stopped, and noise must not spoil its last step
         if agreeing := self._agreeing(0):
             counts, agreement = agreeing
             freedom = ((agreement - DOUBTFUL) / (SURE - DOUBTFUL)).clip(0, 1)[None, None]
             inputs = (torch.from_numpy(each).to(self.state.picture.device) for each in (counts, freedom))
-            self._trial = self.network(self.state, *inputs), int(self.sums[0])
-        return self._trial[0]
+            self._trial, self._included = self.network(self.state, *inputs), int(self.sums[0])
 
     def _agreeing(self, first: int) -> tuple[np.ndarray, np.ndarray] | None:
         """The counts and the agreement of the waiting events from the `first` on, unless they are all noise."""
@@ -110,28 +110,29 @@ class Filter:
         return (counts, agreement) if agreement.max() >= SURE else None
 
     @torch.inference_mode()
-    def _draw(self, step: Step | None) -> None:
+    def _draw(self) -> None:
         """Each picture that was asked for lies as far through the step as its events do."""
+        step, included = self._trial, self._included
         pictures = [(step.state if step else self.state).picture[0]] * len(self._asked)
-        included = self._trial[1]
         if step and (shares := [count / included for count in self._asked if count < included]):
             pictures[: len(shares)] = partway(self.state, step, step.flow.new_tensor(shares))
         self._drawn += [developed(each[0, : self.shape[0], : self.shape[1]].cpu().numpy()) for each in pictures]
         self._asked = []
 
-    def _stride(self, step: Step | None) -> float:
+    def _stride(self) -> float:
         """How far the scene moved, where the events are."""
-        if not step:
+        if not (step := self._trial):
             return 0
         every = TILE * step.flow.shape[-1] // self.fired.shape[1]
         squares = np.square(step.flow[0, :, ::every, ::every].cpu().numpy()).sum(0)
         return float(np.average(squares, weights=self.tiles**2)) ** 0.5
 
-    def _keep(self, step: Step | None) -> None:
+    def _keep(self) -> None:
         """How many events make a pixel of motion depends on the scene and the camera, so the last step tells."""
-        wanted = self.crowding * STRIDE / stride if (stride := self._stride(step)) else _FIRST_FULL
+        wanted = self.crowding * STRIDE / stride if (stride := self._stride()) else _FIRST_FULL
         self.full = min(max((self.full * wanted) ** 0.5, _LEAST_FULL), _MOST_FULL)
-        self.state, self._trial = step.state if step else self.state, (None, 0)
+        if self._trial:
+            self.state, self._trial = self._trial.state, None
         for tally in (self.fired, self.tiles, self.sums):
             tally.fill(0)
 
