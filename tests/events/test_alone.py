@@ -121,6 +121,20 @@ def test_noise_does_not_spoil_the_last_small_step_before_a_scene_stops():
     assert score(video[-1], truth[-1])[0] > score(video[4], truth[-1])[0] - 0.3
 
 
+def test_a_step_that_is_shown_but_not_kept_outlasts_the_noise_after_it(take, monkeypatch):
+    monkeypatch.setattr(alone, "RIPE", np.inf)  # whatever the weights, no step is kept for a picture
+    recording, truth = take
+    state = alone.Filter(storage.load(AloneNet, storage.shipped("alone")), recording.shape)
+    state.advance(recording.source[:2500], 0)
+    state.ask()
+    (shown,) = state.drawn(every=True)
+    assert shown.std() > 0
+    assert state.crowding > 0
+    state.advance(Camera(truth[0], Sensor(background_rate=0.5)).watch(truth[:1], [10e6]), 0)
+    state.ask()
+    np.testing.assert_array_equal(state.drawn(every=True), [shown])
+
+
 def test_a_small_thing_in_a_large_still_scene_sets_the_pace(take):
     recording, truth = take
     events = replace(recording.source, x=recording.source.x + 160, y=recording.source.y + 96)
